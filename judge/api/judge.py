@@ -148,7 +148,9 @@ class Judge:
         checked, how = await asyncio.to_thread(self._runs, runs, options)
         folder = Path(out) if out is not None else self._new_folder()
         with progress_bar("Grading", progress) as on_progress:
-            return await batch.grade(self.setup, checked, folder, how, on_progress)
+            return await batch.grade(
+                self.setup, checked, folder, how, on_progress, needs_total=callable(progress)
+            )
 
     def plan_grading(self, runs: Source, **options: Unpack[GradeKeywords]) -> GradingPlan:
         """Give the calls, tokens and cost that `grade` would take, without making any."""

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -32,10 +32,9 @@ def bundle_files(folder: Path) -> list[Path]:
     )
 
 
-def write_checksums(folder: Path) -> None:
-    lines = (
-        f"{file_sha256(p)}  {p.relative_to(folder).as_posix()}\n" for p in bundle_files(folder)
-    )
+def write_checksums(folder: Path, known: Mapping[Path, str] | None = None) -> None:
+    sums = {path: (known or {}).get(path) or file_sha256(path) for path in bundle_files(folder)}
+    lines = (f"{sha256}  {path.relative_to(folder).as_posix()}\n" for path, sha256 in sums.items())
     (folder / SUMS_FILE).write_bytes("".join(lines).encode())
 
 

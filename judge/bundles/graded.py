@@ -5,8 +5,9 @@ import re
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import compress, count
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import yaml
 from pydantic_core import from_json, to_json
@@ -22,7 +23,7 @@ from judge.bundles.load import ANALYSIS_FILE, RECORD_FILES, analyse, corrected_r
 from judge.bundles.outputs import check_outputs, refuse_input, same_file
 from judge.bundles.readme import readme
 from judge.bundles.staging import staged
-from judge.core.errors import Incomplete, InputError
+from judge.core.errors import GateClosed, Incomplete, InputError
 from judge.core.redaction import may_hold_credentials, own_keys, redact_row
 from judge.core.rubric import Rubric
 from judge.core.score import (
@@ -34,6 +35,7 @@ from judge.core.score import (
     partial_scores_caveat,
 )
 from judge.inputs.project import Project
+from judge.metrics.headline import Headline
 from judge.records import load_record
 from judge.scores import release
 
@@ -50,16 +52,31 @@ class BundleWriter:
         self._folder = folder
         self._manifest = manifest
         self._keys = own_keys()
-        self._keys_as_json = [json.dumps(key, ensure_ascii=False)[1:-1] for key in self._keys]
+        self._keys_as_json = [to_json(key.encode(errors="replace"))[1:-1] for key in self._keys]
         self._runs = self._errors = self._partial = 0
+        self._sums = Headline()
         self._write_manifest()
         self._scores = (folder / SCORES_FILE).open("wb")
 
-    def add(self, row: Mapping[str, Any]) -> None:
-        self._runs += 1
-        self._errors += row["status"] == "error"
-        self._partial += "weight_share" in row
-        self._scores.write(self._line(row))
+    def add(self, *rows: ScoreRow) -> None:
+        lines = [_as_line(row) for row in rows]
+        text, written = b"".join(lines), list(rows)
+        if self._may_hold_secret(text):
+            for place in compress(count(), map(self._may_hold_secret, lines)):
+                written[place] = cast(ScoreRow, redact_row(rows[place], self._keys))
+            text = b"".join(map(_as_line, written))
+        self._scores.write(text)
+        self._sums.add(written)
+        self._runs += len(rows)
+        for row in rows:
+            self._errors += row["status"] == "error"
+            self._partial += "weight_share" in row
+            if row["instrument"] == "model" and not self._manifest.uses_model:
+                raise GateClosed([f"A model scored {row['id']} with no calibration."])
+
+    def describe(self, manifest: Manifest) -> None:
+        """Replace the manifest, for runs that were counted and checked while they were graded."""
+        self._manifest = manifest
 
     def rewrite(self, change: Callable[[dict[str, Any]], Mapping[str, Any]]) -> None:
         """Amend the rows added so far."""
@@ -72,7 +89,7 @@ class BundleWriter:
 
     def include_runs(self, rows: Iterable[Mapping[str, Any]]) -> None:
         with (self._folder / RUNS_FILE).open("wb") as runs:
-            runs.writelines(map(self._line, rows))
+            runs.writelines(map(self._redacted_line, rows))
 
     def finish(
         self,
@@ -100,26 +117,30 @@ class BundleWriter:
         warnings = (*self._manifest.warnings, *warn(scores.rows()))
         self._manifest = self._manifest.model_copy(update={"warnings": warnings})
         self._write_manifest()
-        analysis = analyse(scores) | {"corrected": corrected_rates(scores)}
+        analysis = analyse(scores, self._sums) | {"corrected": corrected_rates(scores)}
         self._write(ANALYSIS_FILE, json.dumps(analysis, indent=1) + "\n")
         self._write("README.md", readme(scores, warnings))
-        write_checksums(self._folder)
+        write_checksums(self._folder, {self._folder / SCORES_FILE: totals.scores_sha256})
 
     def close(self) -> None:
         self._scores.close()
 
-    def _line(self, row: Mapping[str, Any]) -> bytes:
-        line = to_json(row, inf_nan_mode="null", fallback=str)
-        text = line.decode()
-        if may_hold_credentials(text) or any(key in text for key in self._keys_as_json):
-            line = to_json(redact_row(row, self._keys), inf_nan_mode="null", fallback=str)
-        return line + b"\n"
+    def _redacted_line(self, row: Mapping[str, Any]) -> bytes:
+        line = _as_line(row)
+        return _as_line(redact_row(row, self._keys)) if self._may_hold_secret(line) else line
+
+    def _may_hold_secret(self, lines: bytes) -> bool:
+        return may_hold_credentials(lines) or any(key in lines for key in self._keys_as_json)
 
     def _write_manifest(self) -> None:
         self._write(MANIFEST_FILE, self._manifest.model_dump_json(indent=1) + "\n")
 
     def _write(self, name: str, text: str) -> None:
         (self._folder / name).write_bytes(text.encode())
+
+
+def _as_line(row: Mapping[str, Any]) -> bytes:
+    return to_json(row, inf_nan_mode="null", fallback=str) + b"\n"
 
 
 @contextmanager

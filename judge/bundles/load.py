@@ -3,16 +3,19 @@
 import json
 import os
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pydantic import ValidationError
 
-from judge.bundles.checksums import SUMS_FILE, check_checksums, has_checksum
+from judge.bundles.checksums import SUMS_FILE, check_checksums, has_checksum, listed_checksums
 from judge.core.base import SCHEMA_VERSION
 from judge.core.errors import InputError, NotVerified
 from judge.core.score import GRADED_FORMAT, MANIFEST_FILE, SCORES_FILE, Manifest
 from judge.records import load_record
 from judge.scores import ReleasedScores, release
+
+if TYPE_CHECKING:
+    from judge.metrics.headline import Headline
 
 ANALYSIS_FILE = "analysis.json"
 RECORD_FILES = "calibration*.json"
@@ -48,7 +51,7 @@ def load_scores(path: str | os.PathLike[str]) -> ReleasedScores:
         # An unlisted file of such a name is the user's own.
         records = [load_record(p) for p in folder.glob(RECORD_FILES) if p not in unlisted]
         totals = manifest.totals
-        edited = totals and not has_checksum(folder / SCORES_FILE, totals.scores_sha256)
+        edited = totals and not _has_released_scores(folder, totals.scores_sha256)
     except ValidationError as invalid:
         raise NotVerified(
             str(folder), [f"{MANIFEST_FILE}: {invalid.errors()[0]['msg']}."]
@@ -60,12 +63,19 @@ def load_scores(path: str | os.PathLike[str]) -> ReleasedScores:
     return release(folder.resolve(), manifest, records)
 
 
-def analyse(scores: ReleasedScores) -> dict[str, Any]:
-    """Sum the rows, as a bundle's analysis file holds them."""
-    from judge.metrics.headline import headline
+def _has_released_scores(folder: Path, sha256: str) -> bool:
+    """The file has just matched its listed checksum, so an equal one needs no second hash."""
+    path = folder / SCORES_FILE
+    return listed_checksums(folder).get(path) == sha256 or has_checksum(path, sha256)
+
+
+def analyse(scores: ReleasedScores, sums: "Headline | None" = None) -> dict[str, Any]:
+    """Sum the rows, as a bundle's analysis file holds them, unless their writer has."""
+    from judge.metrics.headline import Headline
 
     provenance = scores.provenance.model_dump(mode="json")
-    return {"schema_version": SCHEMA_VERSION, **headline(scores.rows()), "provenance": provenance}
+    sums = sums or Headline(scores.rows())
+    return {"schema_version": SCHEMA_VERSION, **sums.to_dict(), "provenance": provenance}
 
 
 def corrected_rates(scores: ReleasedScores) -> dict[str, Any] | None:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from judge.bundles.audit import RawAudit
-from judge.bundles.checksums import SUMS_FILE, check_checksums
+from judge.bundles.checksums import SUMS_FILE, bundle_files, listed_checksums
 from judge.bundles.load import ANALYSIS_FILE, analyse, is_graded, load_scores
 from judge.core.base import Stored
 from judge.core.errors import GateClosed, InputError, NotVerified
@@ -78,7 +78,7 @@ def _verify_graded(folder: Path) -> Verification:
         return Verification(runs=0, problems=(*error.problems, *_miscount(folder)))
     except GateClosed as error:
         return Verification(runs=0, problems=error.reasons)
-    problems = _miscount(folder)
+    problems = _miscount(folder, recomputed["runs"])
     try:
         stated = json.loads((folder / ANALYSIS_FILE).read_bytes())
         problems += [
@@ -88,7 +88,8 @@ def _verify_graded(folder: Path) -> Verification:
         ]
     except (OSError, ValueError, AttributeError):
         problems.append(f"{ANALYSIS_FILE} is missing or unreadable.")
-    unlisted = check_checksums(folder).unlisted
+    listed = listed_checksums(folder)
+    unlisted = [path for path in bundle_files(folder) if path not in listed]
     return Verification(
         runs=recomputed["runs"],
         problems=tuple(problems),
@@ -100,11 +101,12 @@ def _verify_graded(folder: Path) -> Verification:
     )
 
 
-def _miscount(folder: Path) -> list[str]:
+def _miscount(folder: Path, found: int | None = None) -> list[str]:
     try:
         declared = json.loads((folder / MANIFEST_FILE).read_bytes())["declared_runs"]
-        with (folder / SCORES_FILE).open("rb") as lines:
-            found = sum(1 for _ in lines)
+        if found is None:
+            with (folder / SCORES_FILE).open("rb") as lines:
+                found = sum(1 for _ in lines)
     except (OSError, ValueError, KeyError, TypeError):
         return []  # the checksums name the damaged file
     if declared == found:

@@ -5,7 +5,9 @@ import os
 import re
 from collections.abc import Callable, Collection, Mapping
 from functools import lru_cache
-from typing import Any
+from typing import Any, cast
+
+from judge.core.search import quick_search
 
 REDACTED = "[REDACTED]"
 
@@ -27,25 +29,10 @@ _PATTERNS = (
 )
 _CREDENTIAL = re.compile("|".join(_PATTERNS))
 # Far quicker than the pattern, and true of all that it or a secret's field name matches.
-_HINTS = (
-    *(
-        "-----begin",
-        "k_live",
-        "k_test",
-        "akia",
-        "asia",
-        "github_pat",
-        "glpat",
-        "xox",
-        "aiza",
-        "hf_",
-    ),
-    *("gsk_", "npm_", "eyj", "bearer", "authorization", "://", "secret", "passw"),
+_has_hint = quick_search(
+    "(?i)-----begin|(?:^|[^a-z])sk-|k_live|k_test|akia|asia|gh[pousr]_|github_pat|glpat|xox|aiza"
+    "|hf_|gsk_|npm_|eyj|bearer|authorization|://|secret|passw|api.?key|token[^s]"
 )
-# Apart, as a pattern is quick only while it starts with fixed text.
-_HINT_PATTERNS = [
-    re.compile(hint) for hint in (r"sk-(?<![a-z]sk-)", "gh[pousr]_", "api.?key", "token[^s]")
-]
 _SECRET_FIELD = re.compile(rf"(?:{_SECRET_NAME}|^authorization)$", re.IGNORECASE)
 _SECRET_VARIABLE = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD)$")
 _SHORTEST_SECRET = 8
@@ -56,16 +43,18 @@ _NAMES = frozenset({"id", "task_id", "subject", "trial", "rater"})
 _PROSE = frozenset({"reasoning", "criteria", "error"})
 
 
-def may_hold_credentials(text: str) -> bool:
-    text = text.lower()
-    return any(map(text.__contains__, _HINTS)) or any(p.search(text) for p in _HINT_PATTERNS)
+def may_hold_credentials(text: str | bytes) -> bool:
+    """Bytes must be valid UTF-8."""
+    is_plain = isinstance(text, bytes) or text.isascii()
+    return _has_hint(text if is_plain else cast(str, text).encode(errors="replace"))
 
 
 def find_credentials(value: Any) -> set[str]:
     """Give the credentials in text or JSON data, to redact them wherever else they are quoted."""
     if isinstance(value, str):
-        matches = _CREDENTIAL.finditer(value) if may_hold_credentials(value) else ()
-        return {match[match.lastindex or 0] for match in matches}
+        if not may_hold_credentials(value):
+            return set()
+        return {match[match.lastindex or 0] for match in _CREDENTIAL.finditer(value)}
     if isinstance(value, Mapping):
         named = {inner for name, inner in value.items() if _is_secret(name, inner)}
         return named | find_credentials(list(value.values()))
@@ -126,6 +115,8 @@ def _replace(text: str, known: Collection[str], placeholder: Callable[[str], str
 
     if may_hold_credentials(text):
         text = _CREDENTIAL.sub(replaced, text)
+    if len(text) < _SHORTEST_SECRET:
+        return text
     for secret in sorted(known, key=len, reverse=True):
         if len(secret) >= _SHORTEST_SECRET and secret in text:
             text = text.replace(secret, placeholder(secret))

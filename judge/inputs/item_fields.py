@@ -1,6 +1,7 @@
 """Make an Item from one row."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from hashlib import blake2b
 from typing import Any
 from unicodedata import normalize
@@ -18,17 +19,29 @@ from judge.inputs.tables.columns import Layout, dig
 from judge.inputs.tools import harness_run
 from judge.inputs.usage import USAGE_FIELDS, read_usage
 
-_PARSERS: dict[str, Callable[[Any, dict[str, Any]], Any]] = {
-    **dict.fromkeys(("id", "task_id", "subject"), lambda value, _: cells.as_name(value)),
+
+def _as_reference(value: Any) -> Any:
+    return None if isinstance(value, str) and not value.strip() else value
+
+
+def _structured(value: Any) -> Any:
+    return (cells.as_structure(value) or None) if isinstance(value, str) else value
+
+
+_PARSERS: dict[str, Callable[[Any], Any]] = {
+    **dict.fromkeys(("id", "task_id", "subject"), cells.as_name),
+    **dict.fromkeys(("output", "output_a", "output_b"), lambda value: value),
+    "input": lambda value: None if value == "" else value,
+    "trial": cells.as_trial,
+    "reference": _as_reference,
+    "references": lambda value: cells.as_list(value) or None,
+    "contexts": cells.as_list,
+    **dict.fromkeys(("trajectory", "failure"), _structured),
+}
+# These also take the row, whose table decides what a comma means.
+_NUMBER_PARSERS: dict[str, Callable[[Any, dict[str, Any]], Any]] = {
     **dict.fromkeys(("cost_usd", "wall_time_s"), cells.as_amount),
     **dict.fromkeys(("tokens_in", "tokens_out"), cells.as_count),
-    **dict.fromkeys(("output", "output_a", "output_b"), lambda value, _: value),
-    "input": lambda value, _: None if value == "" else value,
-    "trial": lambda value, _: cells.as_trial(value),
-    "reference": lambda value, _: None if isinstance(value, str) and not value.strip() else value,
-    "references": lambda value, _: cells.as_list(value) or None,
-    "contexts": lambda value, _: cells.as_list(value),
-    **dict.fromkeys(("trajectory", "failure"), lambda value, _: _structured(value)),
 }
 _ASKED = "asked"  # stands for a conversation's input in naming its task
 _CRASHED = frozenset({"error", "errored", "timeout", "timed_out", "crashed"})
@@ -48,8 +61,13 @@ def item_fields(row: InputRow, layout: Layout, options: ReadOptions) -> dict[str
     try:
         for field, column in layout.fields.items():
             value = values[column] if column in values else dig(values, column)
-            read = _PARSERS.get(field)
-            if read and value is not None and (value := read(value, values)) is not None:
+            if value is None:
+                continue
+            if field in _PARSERS:
+                value = _PARSERS[field](value)
+            else:
+                value = _NUMBER_PARSERS[field](value, values) if field in _NUMBER_PARSERS else None
+            if value is not None:
                 fields[field] = value
         extra = fields["extra"] = {}
         table = values if isinstance(values, Cells) else None
@@ -62,10 +80,10 @@ def item_fields(row: InputRow, layout: Layout, options: ReadOptions) -> dict[str
         if "trajectory" in fields and (run := harness_run(row.place, fields["trajectory"])):
             column = layout.fields["trajectory"]  # for the message of an invalid value
             _add_harness_run(fields, run)
-        for column, usage in list(extra.items()):
+        for column, usage in list(extra.items()) if extra else ():
             if isinstance(usage, dict) and squashed(column) in USAGE_FIELDS:
                 for name, amount in read_usage(usage, values).items():
-                    (fields if name in _PARSERS else extra).setdefault(name, amount)
+                    (fields if name in _NUMBER_PARSERS else extra).setdefault(name, amount)
     except ValueError as invalid:
         raise InputError(f"{row.place}: `{column}`: {invalid}.") from None
     if "reference" in fields:
@@ -85,11 +103,10 @@ def as_item(place: str, fields: dict[str, Any]) -> Item:
         asked = fields.pop(_ASKED, fields.get("input"))
         fields["task_id"] = fields["id"] if asked is None else task_of(asked)
     fields.pop(_ASKED, None)
-    return Item(source=place, **fields)
-
-
-def _structured(value: Any) -> Any:
-    return (cells.as_structure(value) or None) if isinstance(value, str) else value
+    fields["source"] = place
+    # As `Item(**fields)`, in two thirds of the time.
+    item: Item = Item.__pydantic_validator__.validate_python(fields)
+    return item
 
 
 def _put(extra: dict[str, Any], name: str, value: Any, *, nest: bool) -> None:
@@ -105,9 +122,14 @@ def _add_harness_run(fields: dict[str, Any], run: dict[str, Any]) -> None:
     """Replace the trajectory with its standard form, and fill in the row's missing fields."""
     fields["trajectory"] = run["trajectory"]
     for name, value in run.items():
-        if name not in _PARSERS:
+        if name in _PARSERS:
+            value = _PARSERS[name](value)
+        elif name in _NUMBER_PARSERS:
+            value = _NUMBER_PARSERS[name](value, run)
+        else:
             fields["extra"].setdefault(name, value)
-        elif (value := _PARSERS[name](value, run)) is not None:
+            continue
+        if value is not None:
             fields.setdefault(name, value)
 
 
@@ -134,7 +156,11 @@ def _failure(fields: dict[str, Any], extra: dict[str, Any]) -> Failure | None:
 
 
 def task_of(question: Any) -> str:
-    text = digest(question) if isinstance(question, dict | list) else str(question)
+    return _hash_of(digest(question) if isinstance(question, (dict, list)) else str(question))
+
+
+@lru_cache(maxsize=1)  # a task's trials usually follow one another
+def _hash_of(text: str) -> str:
     # Spacing and Unicode form differ with the tool that saved the text, not with the task.
     text = " ".join(normalize("NFC", text).split())
     return blake2b(text.encode(), digest_size=8).hexdigest()

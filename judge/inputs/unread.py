@@ -20,7 +20,7 @@ def warn_of_unread(items: Iterable[Item]) -> Iterator[Item]:
     counts: Counter[str] = Counter()
     first: dict[str, str] = {}
     for item in items:
-        for kind in unread_content(item):
+        for kind in unread_content(item) if item.extra or item.trajectory is not None else ():
             counts[kind] += 1
             first.setdefault(kind, item.source or item.id)
         yield item

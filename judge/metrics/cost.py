@@ -52,7 +52,8 @@ def charges(fields: Mapping[str, Any]) -> dict[str, float]:
 
 def full_cost(row: ScoreRow) -> float:
     """A run's model cost and charges together; NaN if either is unknown."""
-    return amount(row.get("cost_usd")) + sum(charges(row.get("fields", {})).values())
+    model = amount(row.get("cost_usd"))
+    return model + sum(charges(row["fields"]).values()) if "fields" in row else model
 
 
 def extract_costs(columns: ColumnBuilder) -> OnRow:

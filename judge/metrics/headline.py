@@ -1,7 +1,7 @@
 """A bundle's `analysis.json`: sums that anyone can recompute, and the corrected rates."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import Any
 
@@ -17,6 +17,9 @@ MOST_SUBJECTS = 1_000
 _MOST_CORRECTED = 50  # each takes a bootstrap
 _DECIMALS = 10
 
+# Of a run: whether it is an error and is solved, its score, cost, failed stage and preferred side.
+_Counted = tuple[bool, bool, float, float, str | None, object]
+
 
 class _Sums:
     def __init__(self) -> None:
@@ -25,18 +28,18 @@ class _Sums:
         self.stages: Counter[str] = Counter()
         self.sides: Counter[str] = Counter()
 
-    def add(self, row: ScoreRow) -> None:
+    def add(self, run: _Counted) -> None:
+        error, solved, score, cost, stage, side = run
         self.runs += 1
-        self.errors += row["status"] == "error"
-        self.solved += row.get("solved") is True
-        self.score += row.get("score") or 0
-        if not math.isnan(cost := full_cost(row)):
+        self.errors += error
+        self.solved += solved
+        self.score += score
+        if not math.isnan(cost):
             self.priced += 1
             self.cost += cost
-        if stage := row.get("stage"):
+        if stage:
             self.stages[stage] += 1
-        scores_a_side = row.get("score") is not None and row.get("solved") is None
-        if scores_a_side and (side := row.get("verdict")):
+        if side:
             self.sides[str(side)] += 1
 
     def to_dict(self) -> dict[str, Any]:
@@ -52,18 +55,29 @@ class _Sums:
         return sums | ({"preferred": dict(sorted(self.sides.items()))} if self.sides else {})
 
 
-def headline(rows: Iterable[ScoreRow]) -> dict[str, Any]:
-    """Sum all rows, and each subject's. A total cost is None unless every run's is known."""
-    whole = _Sums()
-    subjects: dict[str, _Sums] = {}
-    for row in rows:
-        whole.add(row)
-        if (subject := row.get("subject")) is not None and len(subjects) <= MOST_SUBJECTS:
-            if subject not in subjects:
-                subjects[subject] = _Sums()
-            subjects[subject].add(row)
-    listed = sorted(subjects) if len(subjects) <= MOST_SUBJECTS else []
-    return whole.to_dict() | {"subjects": {name: subjects[name].to_dict() for name in listed}}
+class Headline:
+    """Sums all rows, and each subject's. A total cost is None unless every run's is known."""
+
+    def __init__(self, rows: Iterable[ScoreRow] = ()) -> None:
+        self._whole = _Sums()
+        self._subjects: defaultdict[str, _Sums] = defaultdict(_Sums)
+        self.add(rows)
+
+    def add(self, rows: Iterable[ScoreRow]) -> None:
+        whole, subjects = self._whole, self._subjects
+        for row in rows:
+            score, solved = row.get("score"), row.get("solved")
+            side = row.get("verdict") if solved is None and score is not None else None
+            error, stage = row["status"] == "error", row.get("stage")
+            run = error, solved is True, score or 0, full_cost(row), stage, side
+            whole.add(run)
+            if (subject := row.get("subject")) is not None and len(subjects) <= MOST_SUBJECTS:
+                subjects[subject].add(run)
+
+    def to_dict(self) -> dict[str, Any]:
+        listed = sorted(self._subjects) if len(self._subjects) <= MOST_SUBJECTS else []
+        subjects = {name: self._subjects[name].to_dict() for name in listed}
+        return self._whole.to_dict() | {"subjects": subjects}
 
 
 def corrected(scores: ReleasedScores) -> dict[str, Any]:

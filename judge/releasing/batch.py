@@ -19,13 +19,13 @@ from judge.calibrating.project_gate import decide, require_open
 from judge.core.base import Frozen
 from judge.core.errors import GateClosed, InputError, JudgeError, ModelChanged
 from judge.core.item import Item
+from judge.core.judgment import Judgment
 from judge.core.record import Calibration
 from judge.core.redaction import own_keys, redact_data
 from judge.core.score import Manifest, ScoreRow
 from judge.core.spec import RunPrices
 from judge.gate import GateDecision
 from judge.grading.clusters import WrongAnswers
-from judge.grading.images import LeftOutImages
 from judge.grading.running.forecast import Forecast, forecast
 from judge.grading.running.jobs import CallTotals
 from judge.grading.score_rows import ScoreRows
@@ -34,6 +34,8 @@ from judge.labels.store import set_name_for
 from judge.metrics.drift import unlike_calibration
 from judge.metrics.runs import number
 from judge.records import record_path
+from judge.releasing.admission import CheckedRuns
+from judge.releasing.by_rule import decided, decides_at_once
 from judge.releasing.escalated import EscalatedRuns
 from judge.releasing.judged_outputs import JudgedOutputs
 from judge.releasing.sampling import share_caveat
@@ -87,8 +89,9 @@ class GradingPlan(Frozen):
 def plan(setup: Setup, runs: Runs) -> GradingPlan:
     decision = decide(setup)
     judged = JudgedOutputs(setup, decision.records)
-    count, unseen = _check_runs(setup, runs, decision.records, judged)
-    for warning in unseen:
+    checked = CheckedRuns(setup, runs, decision.records, judged)
+    checked.read_through()
+    for warning in checked.unseen:
         log.warning("%s", warning)
     with setup.store() as store:
         expected = forecast(
@@ -99,11 +102,11 @@ def plan(setup: Setup, runs: Runs) -> GradingPlan:
             reuse=reuse(decision),
         )
     return GradingPlan(
-        runs=count,
+        runs=checked.count,
         gate_open=decision.open,
         reasons=decision.reasons,
         forecast=expected,
-        expected_escalated=_expected_to_escalate(decision, count),
+        expected_escalated=_expected_to_escalate(decision, checked.count),
     )
 
 
@@ -118,45 +121,63 @@ async def grade(
     out: Path,
     options: GradeOptions,
     on_progress: Callable[[int, int], None],
+    *,
+    needs_total: bool = True,
 ) -> ReleasedScores:
+    """Without `needs_total`, `on_progress` may be given a total of 0, which stands for unknown."""
     runs.watch(deciding_files(setup))
     inputs = [*runs.paths, *judge_files(setup)]
     check_destination(out, inputs, setup.project, with_runs=options.include_runs)
     decision = await asyncio.to_thread(require_open, setup, runs.path)
     judged = await asyncio.to_thread(JudgedOutputs, setup, decision.records)
-    count, unseen = await asyncio.to_thread(_check_runs, setup, runs, decision.records, judged)
-    manifest = _manifest(setup, runs, count, decision, unseen)
-    for warning in (*manifest.warnings, *unseen):
-        log.warning("%s", warning)
+    checked = CheckedRuns(setup, runs, decision.records, judged)
+    grader, spend = setup.grader, CallTotals()
+    manifest = _manifest(setup, runs, decision)
+    in_one_pass = decides_at_once(grader) and not needs_total
+    if not in_one_pass:
+        await asyncio.to_thread(checked.read_through)
+        manifest = _with_findings(manifest, runs, checked)
+    total = checked.count
 
-    if expected := _expected_to_escalate(decision, count):
+    if expected := _expected_to_escalate(decision, total):
         log.warning(
-            "Expect the judge to hand about %d of these %d runs to people.", expected, count
+            "Expect the judge to hand about %d of these %d runs to people.", expected, total
         )
     escalated = await asyncio.to_thread(
         EscalatedRuns, setup, set_name_for(runs.path or Path("runs"))
     )
-    grader, spend = setup.grader, CallTotals()
-    rows = ScoreRows(grader.rubric, runs.prices, runs.files)
     proofs = [record_path(setup.project.records_dir, record) for record in decision.records]
     wrong = WrongAnswers(grader, by_model=options.cluster_by_model)
+    score_rows, done = ScoreRows(grader.rubric, runs.prices, runs.files), 0
+
+    def add(items: Sequence[Item], judgments: Sequence[Judgment]) -> None:
+        nonlocal done
+        rows = list(map(score_rows.row, items, judgments))
+        bundle.add(*rows)
+        for item, row in zip(items, rows, strict=True):
+            wrong.add(item, row)
+            done += 1
+            on_progress(done, total)
+
     with (
-        _reporting_spend(count, spend),
+        _reporting_spend(total or None, spend),
         with_opening_command(setup, decision),
         setup.store() as store,
         writing_bundle(out, manifest, grader.rubric, proofs, inputs) as bundle,
         runs.unchanged(),
     ):
-        done = 0
-        async with final_results(setup, decision, runs, store, spend) as results:
-            async for result in results:
-                row = rows.row(result.item, escalated.settled(result.item, result.judgment))
-                wrong.add(result.item, row)
-                bundle.add(row)
-                done += 1
-                on_progress(done, count)
-        if done != count:
-            raise InputError(f"The runs changed during grading, from {count} to {done}. Run again.")
+        if decides_at_once(grader):
+            for group, judgments in decided(grader, checked if in_one_pass else runs):
+                add(group, judgments)
+                await asyncio.sleep(0)  # for Ctrl-C
+        else:
+            async with final_results(setup, decision, runs, store, spend) as results:
+                async for item, _, judgment, _ in results:
+                    add([item], [escalated.settled(item, judgment)])
+        if in_one_pass:
+            bundle.describe(_with_findings(manifest, runs, checked))
+        elif done != total:
+            raise InputError(f"The runs changed during grading, from {total} to {done}. Run again.")
         escalated.require_labelled()
         async with final_results(setup, decision, wrong.comparisons(), store, spend) as results:
             async for result in results:
@@ -185,7 +206,7 @@ def with_opening_command(setup: Setup, decision: GateDecision) -> Iterator[None]
 
 
 @contextmanager
-def _reporting_spend(runs: int, spend: CallTotals) -> Iterator[None]:
+def _reporting_spend(runs: int | None, spend: CallTotals) -> Iterator[None]:
     try:
         yield
     except JudgeError as error:
@@ -194,45 +215,11 @@ def _reporting_spend(runs: int, spend: CallTotals) -> Iterator[None]:
         raise
 
 
-def admit(setup: Setup, item: Item, records: Sequence[Calibration]) -> None:
-    """Refuse an item that lacks a field, or that is read in a way that no record has tested."""
+def _manifest(setup: Setup, runs: Runs, decision: GateDecision) -> Manifest:
     grader = setup.grader
-    grader.check(item)
-    if not records or grader.parts(item) == 1 or grader.decide(item) is not None:
-        return
-    tested = max(sum(each.parts > 1 for each in record.items) for record in records)
-    if tested < setup.policy.min_per_class:
-        raise GateClosed(
-            [
-                f"{item.source or item.id} is too long for one call, and would be read in parts. "
-                f"The calibration had {tested} such items and needs {setup.policy.min_per_class}. "
-                "Label more long runs, or calibrate and grade with a smaller --window."
-            ]
-        )
-
-
-def _check_runs(
-    setup: Setup, runs: Runs, records: Sequence[Calibration], judged: JudgedOutputs
-) -> tuple[int, list[str]]:
-    """Count the runs, and say what the judge will not see of them."""
-    count, images, shown = 0, LeftOutImages(setup.grader, records), as_calibrated(setup, records)
-    for item in judged.checked(runs.checked()):
-        admit(setup, shown(item), records)
-        images.add(item)
-        count += 1
-    return count, list(images.warnings())
-
-
-def _manifest(
-    setup: Setup, runs: Runs, count: int, decision: GateDecision, unseen: Sequence[str]
-) -> Manifest:
-    grader, declared = setup.grader, runs.declared
     records_outcome = any(
         c.instrument == "recorded" and not c.field for c in grader.rubric.criteria
     )
-    limits = (*declared.limits, *share_caveat(runs, count), *unseen)
-    said = {"context": runs.context, "limits": limits, "warnings": runs.warnings}
-    said["reading"] = runs.reading
     return Manifest(
         created_at=datetime.now(UTC),
         evaluator=f"calibrated-judge {__version__}",
@@ -249,9 +236,19 @@ def _manifest(
         mechanical=(*grader.rubric.mechanical, *(runs.mapped_outcomes if records_outcome else ())),
         seed=setup.run.seed,
         sources=runs.sources(),
-        declared_runs=count,
-        **redact_data(said, own_keys()),
+        declared_runs=0,
+        **redact_data({"context": runs.context, "reading": runs.reading}, own_keys()),
     )
+
+
+def _with_findings(manifest: Manifest, runs: Runs, checked: CheckedRuns) -> Manifest:
+    """Add what is known only once every run has been read, and give its warnings."""
+    limits = (*runs.declared.limits, *share_caveat(runs, checked.count), *checked.unseen)
+    said = redact_data({"limits": limits, "warnings": runs.warnings}, own_keys())
+    for warning in (*said["warnings"], *checked.unseen):
+        log.warning("%s", warning)
+    found = {name: tuple(each) for name, each in said.items()}
+    return manifest.model_copy(update=found | {"declared_runs": checked.count})
 
 
 def _unlike(records: Sequence[Calibration], rows: Iterable[ScoreRow]) -> list[str]:

@@ -17,7 +17,8 @@ from judge.grading.score_rows import ScoreRows
 from judge.grading.setup import Setup
 from judge.inputs.items import read_items
 from judge.inputs.unread import item_images
-from judge.releasing.batch import admit, with_opening_command
+from judge.releasing.admission import admit
+from judge.releasing.batch import with_opening_command
 from judge.releasing.judged_outputs import JudgedOutputs
 from judge.releasing.verdicts import as_calibrated, final_results, reuse
 

@@ -64,6 +64,6 @@ def progress_bar(title: str, progress: bool | OnProgress) -> Iterator[OnProgress
             nonlocal updated
             if (now := time.monotonic()) - updated > _SECONDS_BETWEEN_UPDATES:
                 updated = now
-                bar.update(task, completed=done, total=total)
+                bar.update(task, completed=done, total=total or None)
 
         yield update

@@ -4,7 +4,7 @@ import pytest
 
 from judge import InputError, Judge, NotVerified, metrics
 from judge.core.policy import Policy
-from judge.metrics.headline import headline
+from judge.metrics.headline import Headline
 
 
 def trials(*by_task, **shared):
@@ -136,7 +136,7 @@ def test_cost_counts_failed_attempts_and_charges(bundle):
     assert metrics.cost_per_solved(scores).value == 6 / 2
     assert metrics.cost_per_solved(scores, count="tasks").value == 6 / 1
     assert metrics.summarize(scores).groups[0].spend.charges_usd == {"human": 1.5, "tools": 0.5}
-    assert headline(scores.rows())["total_cost_usd"] == 6
+    assert Headline(scores.rows()).to_dict()["total_cost_usd"] == 6
 
 
 @pytest.mark.parametrize(
@@ -154,7 +154,7 @@ def test_one_unknown_cost_makes_the_total_unknown_not_lower(bundle, unknown):
 
     assert group.total_cost_usd is group.cost_per_solved is None
     assert "the cost of 1 of 2 runs is unknown" in group.missing["cost_per_solved"]
-    assert headline(scores.rows())["total_cost_usd"] is None
+    assert Headline(scores.rows()).to_dict()["total_cost_usd"] is None
 
 
 def test_with_nothing_solved_the_spend_is_given(bundle):

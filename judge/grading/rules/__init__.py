@@ -23,6 +23,7 @@ _NOTHING = re.compile(
     r"\W*$|(?:no|none|nothing|null|n/a|empty|blank|unanswerable)\b", re.IGNORECASE
 )
 _MAX_PASSES = 8
+_MAX_CACHED_ANSWER = 200
 _MAX_CACHED_LENGTH = 4000  # trials of a task repeat their answers, but long ones would fill memory
 
 
@@ -36,27 +37,32 @@ def compare(
     """Equal if it matches any reference, different if it differs from all, and otherwise None."""
     try:
         answer = _as_text(candidate)
-        texts = [_as_text(reference) for reference in references]
+        texts = tuple(map(_as_text, references))
         if answer in texts:
             return _IDENTICAL
-        context = Context(
-            question_text(question), tolerance if tolerance and any(tolerance) else None
-        )
-        decisions = []
-        for text in texts:
-            is_short = len(answer) + len(text) + len(context.text) <= _MAX_CACHED_LENGTH
-            decision = (_cached_comparison if is_short else _compare_texts)(answer, text, context)
-            if decision and decision.equal:
-                return decision
-            decisions.append(decision)
+        asked = question if type(question) is str else question_text(question)
+        if len(answer) + len(asked) + sum(map(len, texts)) <= _MAX_CACHED_LENGTH:
+            return _cached_comparison(answer, texts, asked, tolerance)
+        return _compare_with_each(answer, texts, asked, tolerance)
     except RecursionError:
         return None
+
+
+def _compare_with_each(
+    answer: str, references: tuple[str, ...], question: str, tolerance: Tolerance | None
+) -> RuleDecision | None:
+    make = _cached_context if len(question) <= _MAX_CACHED_LENGTH else Context
+    context = make(question, tolerance if tolerance and any(tolerance) else None)
+    decisions = []
+    for reference in references:
+        decision = _compare_texts(answer, reference, context)
+        if decision and decision.equal:
+            return decision
+        decisions.append(decision)
     return decisions[0] if decisions and all(decisions) else None
 
 
 def _compare_texts(answer: str, reference: str, context: Context) -> RuleDecision | None:
-    if answer == reference:
-        return _IDENTICAL
     if not answer or not reference:
         return None if _NOTHING.match(answer or reference) else RuleDecision(False, "empty answer")
     one, other = final_reply(answer, context.text), final_reply(reference, context.text)
@@ -74,7 +80,8 @@ def _compare_texts(answer: str, reference: str, context: Context) -> RuleDecisio
     return decision if holds_in_any_language(decision, first, second, context) else None
 
 
-_cached_comparison = lru_cache(maxsize=4096)(_compare_texts)
+_cached_comparison = lru_cache(maxsize=4096)(_compare_with_each)
+_cached_context = lru_cache(maxsize=2048)(Context)
 
 
 def canonical(answer: Any) -> str:
@@ -82,15 +89,22 @@ def canonical(answer: Any) -> str:
     text = _as_text(answer)
     if text.isascii() and text.isdigit():
         return text
+    return (_cached_canonical if len(text) <= _MAX_CACHED_ANSWER else _canonical)(text)
+
+
+def _canonical(text: str) -> str:
     try:
         # Repeat until stable: "5 KILOMETRES." is read as a quantity only once it is lower-cased.
         for _ in range(_MAX_PASSES):
             text, before = read(reply).canonical if (reply := final_reply(text)) else text, text
-            if text == before:
+            if text == before or (text.isascii() and text.isdigit()):
                 break
     except RecursionError:
         pass
     return text
+
+
+_cached_canonical = lru_cache(maxsize=4096)(_canonical)
 
 
 def as_json(answer: Any) -> Any | None:

@@ -24,7 +24,13 @@ from judge.grading.rules.formulas import (
     read_formula,
     read_latex,
 )
-from judge.grading.rules.numbers import NUMBER_WORDS, Number, match_numbers, read_number
+from judge.grading.rules.numbers import (
+    NUMBER_WORDS,
+    Number,
+    match_numbers,
+    read_number,
+    read_whole_number,
+)
 from judge.grading.rules.structures import (
     Structure,
     all_of,
@@ -93,6 +99,8 @@ def read(text: str) -> Answer:
 
 
 def _read(text: str) -> Answer:
+    if number := read_whole_number(text):
+        return number
     # Before unwrapping, which would alter the strings inside.
     if structure := read_structure(text.strip()):
         return structure
@@ -171,10 +179,16 @@ _READERS: tuple[Callable[[str], Answer | None], ...] = (
 
 def match(first: Answer, second: Answer, context: Context) -> RuleDecision | None:
     if type(first) is type(second):
-        if first == second and repr(first) == repr(second):  # by == alone, JSON's true is 1
+        if _is_same(first, second):
             return RuleDecision(True, "same answer")
         return _MATCHERS[type(first)](first, second, context)
     return _match_kinds(first, second, context) or _match_kinds(second, first, context)
+
+
+def _is_same(first: Answer, second: Answer) -> bool:
+    if type(first) is Number is type(second) and first.written != second.written:
+        return False  # without comparing fractions, which is slow
+    return first == second and repr(first) == repr(second)  # by == alone, JSON's true is 1
 
 
 def holds_in_any_language(

@@ -1,13 +1,13 @@
 """The result of a rule, and the question and tolerance that it takes into account."""
 
 import re
+from collections.abc import Callable
 from fractions import Fraction
-from functools import lru_cache
+from functools import cached_property
 from typing import Any, NamedTuple
 
+from judge.core.search import quick_search
 from judge.grading.rules.language import Language, language
-
-_MAX_CACHED_LENGTH = 2000  # a question recurs with each trial, but long ones would fill memory
 
 
 class RuleDecision(NamedTuple):
@@ -25,19 +25,45 @@ class Tolerance(NamedTuple):
         return abs(first - second) <= max(relative, Fraction(str(self.absolute)))
 
 
-class Context(NamedTuple):
-    """The question's text and the rubric's tolerance."""
+class Cue:
+    """Words to look for in lower-case text."""
 
-    text: str = ""
-    tolerance: Tolerance | None = None
+    def __init__(self, pattern: str) -> None:
+        self.pattern = pattern
+
+    def occurs_in(self, text: str) -> bool:
+        # Outside ASCII, the two engines differ on where a word ends.
+        return bool(self._in_ascii(text) if text.isascii() else self._in_any_text(text))
+
+    @cached_property
+    def _in_any_text(self) -> Callable[[str], object]:
+        return re.compile(self.pattern).search
+
+    @cached_property
+    def _in_ascii(self) -> Callable[[str], object]:
+        return self._in_any_text if "(?!" in self.pattern else quick_search(self.pattern)
+
+
+class Context:
+    """The question's text and the rubric's tolerance. It is searched once for each cue."""
+
+    __slots__ = ("_found", "_language", "_lowered", "text", "tolerance")
+
+    def __init__(self, text: str = "", tolerance: Tolerance | None = None) -> None:
+        self.text, self.tolerance = text, tolerance
+        self._lowered = text.lower()
+        self._found: dict[Cue, bool] = {}
+        self._language: Language | None = None
 
     @property
     def language(self) -> Language:
-        return (_cached_language if len(self.text) <= _MAX_CACHED_LENGTH else language)(self.text)
+        self._language = self._language or language(self.text)
+        return self._language
 
-    def mentions(self, cue: re.Pattern[str]) -> bool:
-        text = self.text
-        return (_cached_mentions if len(text) <= _MAX_CACHED_LENGTH else _mentions)(text, cue)
+    def mentions(self, cue: Cue) -> bool:
+        if (found := self._found.get(cue)) is None:
+            found = self._found[cue] = cue.occurs_in(self._lowered)
+        return found
 
     def repeats(self, *answers: str) -> bool:
         """Whether any of the answers appears in the question, ignoring spaces."""
@@ -56,17 +82,9 @@ def question_text(question: Any) -> str:
     return "" if question is None else str(question)
 
 
-def _mentions(text: str, cue: re.Pattern[str]) -> bool:
-    return cue.search(text.lower()) is not None
-
-
-_cached_mentions = lru_cache(maxsize=4096)(_mentions)
-_cached_language = lru_cache(maxsize=4096)(language)
-
-
-def cue(words: str) -> re.Pattern[str]:
-    """Compile a pattern that matches these alternatives at the start of a lower-case word."""
-    return re.compile(rf"\b(?:{words})")
+def cue(words: str) -> Cue:
+    """Look for these alternatives at the start of a word."""
+    return Cue(rf"\b(?:{words})")
 
 
 # The question has many right answers, and the reference is only one of them.

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from functools import lru_cache
 
+from judge.core.search import quick_search
 from judge.grading.rules.decision import cue
 from judge.grading.rules.language import language
 
@@ -37,20 +38,9 @@ _MAX_LINES = 200
 _TOKEN = re.compile(r"\d+|[^\W\d_]+")
 _NUMBER = re.compile(r"\d+")
 # A fast search that rules out `_NEW_QUESTION` and `_POSES_PROBLEM` for most outputs.
-_LABEL_STARTS_LINE = re.compile(
-    rf"\n[ \t#*>\[]*(?i:{_LABELS}|q|next|new|another|follow|bonus|example|task)"
-)
-_RUN_ON_SIGNS = (
-    "?",
-    "？",
-    "¿",
-    "uestion",
-    "roblem",
-    "exercise",
-    "this one",
-    "Q:",
-    "User:",
-    "Human:",
+_may_run_on = quick_search(
+    r"[?？¿]|uestion|roblem|exercise|this one|Q:|User:|Human:"
+    rf"|(?m:^)[ \t#*>\[]*(?i:{_LABELS}|q|next|new|another|follow|bonus|example|task)"
 )
 
 # Not NFKC, which would turn 5² into 52.
@@ -146,7 +136,7 @@ def final_reply(output: str, question: str = "") -> str | None:
         reply = _END_OF_TURN.split(visible, maxsplit=1)[0]
         if "<s>" not in reply:  # which is HTML
             reply = reply.partition("</s>")[0]
-    if any(map(reply.__contains__, _RUN_ON_SIGNS)) or _LABEL_STARTS_LINE.search("\n" + reply):
+    if _may_run_on(reply if reply.isascii() else reply.encode(errors="replace")):
         return _before_new_question(reply, question)
     return reply.strip() or None
 
@@ -276,12 +266,12 @@ def _is_assertion(sentence: str, labelled: bool) -> bool:
     if _MARKER.fullmatch(sentence + ":"):
         return True
     clause = _CONCLUSION.split(sentence.lower())[-1]
-    if _INCOMPLETE.search(clause, len(clause) - 30) or _HEDGE.search(clause):
+    if _INCOMPLETE.search(clause, len(clause) - 30) or _HEDGE.occurs_in(clause):
         return False
     # A heading or a label such as "Area:" or "Area =" is too short to identify its language.
     if language(sentence) not in (("english", "unknown") if labelled else ("english",)):
         return False
-    return not _NEGATION.search(clause) or _DESCRIPTION.fullmatch(clause) is not None
+    return not _NEGATION.occurs_in(clause) or _DESCRIPTION.fullmatch(clause) is not None
 
 
 def _closing_brace(text: str, start: int) -> int | None:

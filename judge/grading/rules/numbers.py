@@ -6,9 +6,10 @@ import unicodedata
 from decimal import Context as Precision
 from decimal import Decimal, Inexact
 from fractions import Fraction
+from itertools import starmap
 from typing import Literal, NamedTuple
 
-from judge.grading.rules.decision import ANY_EXAMPLE, Context, RuleDecision, cue
+from judge.grading.rules.decision import ANY_EXAMPLE, Context, Cue, RuleDecision, cue
 
 MAX_DIGITS = 1000
 
@@ -29,7 +30,7 @@ _VERSION_ASKED = cue(
     r"|ubuntu|ios\b|macos|kernel|introduced"
 )
 _DIGITS_ASKED = cue(r"significant (?:fig|dig)|sig\.? ?fig|decimal places?|d\.p\.|s\.f\.")
-_PERCENT_ASKED = re.compile(r"\b(?:what|which|as a|in|the) per ?cent|\(%\)|in %")
+_PERCENT_ASKED = Cue(r"\b(?:what|which|as a|in|the) per ?cent|\(%\)|in %")
 _NOT_A_RATIO = cue(r"date\b|when\b|day\b|signature|score|odds|vision|pressure")
 _ODDS_ASKED = cue(r"odds\b")
 # In hexadecimal or a program's output, 1e2 is not 100, and 1.0 is not 1.
@@ -58,8 +59,10 @@ _PLAIN = re.compile(r"(?:0|[1-9][0-9]*)(?:\.[0-9]+)?|\.[0-9]+")
 _GROUPED = re.compile(
     r"[1-9][0-9]{0,2}(?:(?:,[0-9]{3})+|(?: [0-9]{3})+|(?:,[0-9]{2})+,[0-9]{3})(?:\.[0-9]+)?"
 )
+_WHOLE = re.compile(r"[1-9][0-9]{0,30}|[1-9][0-9]{0,2}(?:,[0-9]{3}){1,10}")
 _CONTINENTAL = re.compile(r"(?:0|[1-9][0-9]*|[1-9][0-9]{0,2}(?:\.[0-9]{3})+),[0-9]+")
 _MAY_BE_LIST = re.compile(r"-?[0-9]+(?:[, ][1-9][0-9]*)+(?:\.[0-9]+)?")
+_INTEGER = re.compile(r"-?[0-9]+")
 _POINT_OR_GROUP = re.compile(r"[1-9][0-9]{0,2}\.[0-9]{3}")
 _FRACTION = re.compile(
     r"(?:([1-9][0-9]*)(?: |(?=\\)))?(?:(0|[1-9][0-9]*) ?/ ?([1-9][0-9]*)"
@@ -118,6 +121,15 @@ def write(value: Fraction) -> str:
 def carets(text: str) -> str:
     """Write 5² as 5^(2)."""
     return _SUPERSCRIPT_RUN.sub(lambda run: f"^({run[0].translate(_SUPERSCRIPTS)})", text)
+
+
+def read_whole_number(text: str) -> Number | None:
+    """Read the commonest answers as `read_number` does, in a fifth of its time."""
+    if not _WHOLE.fullmatch(text):
+        return None
+    whole = int(text.replace(",", ""))
+    other = Fraction(whole, 1000) if text.count(",") == 1 else None
+    return Number(Fraction(whole), text, "decimal", _ONE, other)
 
 
 def read_number(text: str) -> Number | None:
@@ -188,12 +200,14 @@ def from_decimal(value: Decimal) -> Number | None:
 
 
 def match_numbers(first: Number, second: Number, context: Context) -> RuleDecision | None:
-    if "/" in first.written + second.written and context.mentions(_ODDS_ASKED):
+    written = first.written + second.written
+    if "/" in written and context.mentions(_ODDS_ASKED):
         return None  # odds of 50/50 are a chance of a half
-    if not (first.written + second.written).isdigit() and _may_be_list(first, second, context):
+    equal = first.value.as_integer_ratio() == second.value.as_integer_ratio()
+    if not written.isdigit() and _may_be_list(first, second, equal, context):
         return None
     percent_and_bare = (first.style == "percent") != (second.style == "percent")
-    if first.value == second.value:
+    if equal:
         if _form_may_matter(first, second, context):
             return None
         if percent_and_bare and first.value and context.mentions(_PERCENT_ASKED):
@@ -212,30 +226,36 @@ def match_numbers(first: Number, second: Number, context: Context) -> RuleDecisi
         if within[0] and first.certain and second.certain and not unclear:
             return RuleDecision(True, "within the tolerance")
         return None if any(within) else RuleDecision(False, "beyond the tolerance")
-    if any(may_be_rounded(*pair) for pair in pairs) or _is_short_year(first, second):
+    if any(starmap(may_be_rounded, pairs)) or _is_short_year(first, second):
         return None
     if _may_be_same_angle(first, second, context) or _may_be_same_option(first, second, context):
         return None
     return None if context.mentions(_MAY_DIFFER) else RuleDecision(False, "different numbers")
 
 
-def _may_be_list(first: Number, second: Number, context: Context) -> bool:
+def _may_be_list(first: Number, second: Number, equal: bool, context: Context) -> bool:
     """Whether "125,250" may be two numbers, and the comparison would then come out otherwise."""
-    lists = [n.written for n in (first, second) if _MAY_BE_LIST.fullmatch(n.written)]
-    if not lists:
+    listed = _MAY_BE_LIST.fullmatch(first.written) or _MAY_BE_LIST.fullmatch(second.written)
+    if not listed:
         return False
-    one, other = (set(re.split("[, ]", number.written)) for number in (first, second))
-    if one == other:
-        return first.value != second.value  # the same members in another order
-    if first.value != second.value and not context.tolerance:
+    if _members(first.written) == _members(second.written):
+        return not equal  # the same members in another order
+    if not equal and not context.tolerance:
         return False
-    named = set(re.findall(r"-?[0-9]+", context.text)).issuperset(re.split("[, ]", lists[0]))
-    several = context.mentions(_SEVERAL_ASKED) and not context.mentions(_ONE_ASKED)
-    return several or context.mentions(_LIST_ASKED) or (named and not context.repeats(lists[0]))
+    if context.mentions(_SEVERAL_ASKED) and not context.mentions(_ONE_ASKED):
+        return True
+    named = _members(listed[0]).issubset(_INTEGER.findall(context.text))
+    return context.mentions(_LIST_ASKED) or (named and not context.repeats(listed[0]))
+
+
+def _members(written: str) -> set[str]:
+    return set(written.replace(" ", ",").split(","))
 
 
 def _may_be_same_angle(first: Number, second: Number, context: Context) -> bool:
     """Whether two numbers are whole turns apart, or one angle in degrees and in radians."""
+    if not context.mentions(ANGLE_ASKED):
+        return False
     try:
         one, other = float(first.value), float(second.value)
     except OverflowError:
@@ -243,8 +263,7 @@ def _may_be_same_angle(first: Number, second: Number, context: Context) -> bool:
     small, large = sorted((abs(one), abs(other)))
     in_radians = math.isclose(small, math.radians(large), rel_tol=0.05)
     gap = abs(one - other)
-    alike = in_radians or gap % 360 == 0 or abs(gap - math.tau) < 0.01
-    return alike and context.mentions(ANGLE_ASKED)
+    return in_radians or gap % 360 == 0 or abs(gap - math.tau) < 0.01
 
 
 def _may_be_same_option(first: Number, second: Number, context: Context) -> bool:
@@ -268,8 +287,10 @@ def _form_may_matter(first: Number, second: Number, context: Context) -> bool:
         return True
     if first.style == second.style != "fraction":
         dotted = "." in first.written and "." in second.written
-        return first.step != second.step and (
-            context.mentions(_DIGITS_ASKED) or (dotted and context.mentions(_VERSION_ASKED))
+        return (
+            first.step is not second.step
+            and first.step != second.step
+            and (context.mentions(_DIGITS_ASKED) or (dotted and context.mentions(_VERSION_ASKED)))
         )
     terms = [re.findall("[0-9]+", number.written) for number in (first, second)]
     if first.style == second.style and terms[0] == terms[1]:
@@ -287,12 +308,16 @@ def _form_may_matter(first: Number, second: Number, context: Context) -> bool:
 
 def may_be_rounded(first: Number, second: Number) -> bool:
     """Whether they could be one value, given to different precision."""
-    if (
-        first.step is second.step is _ONE
-        and first.value.numerator % 100
-        and second.value.numerator % 100
-    ):
-        return first.value == second.value  # the usual case, without the slow arithmetic below
+    # The usual cases come first, in integers: arithmetic on fractions is slow.
+    (one, one_under), (other, under) = (
+        first.value.as_integer_ratio(),
+        second.value.as_integer_ratio(),
+    )
+    if first.step is second.step is _ONE and one % 100 and other % 100:
+        return (one, one_under) == (other, under)
+    one, other = one * under, other * one_under
+    if one != other and 2 * abs(one - other) >= max(abs(one), abs(other)):
+        return False
     gap, size = abs(first.value - second.value), max(abs(first.value), abs(second.value))
     whole = first.value.denominator == second.value.denominator == 1
     if not gap or (not whole and (first.step or second.step) and gap * 1000 <= size):

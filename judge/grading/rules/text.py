@@ -45,6 +45,7 @@ _LABELLED = re.compile(r"\(?([A-J])[).:] (.+)")
 _OPTION_LABEL = re.compile(r"(?<!\S)\**[(\[]?([A-Ja-j])\**(?:[\]).:]| -)\**[ \t]+")
 _OPTIONS_NAMED = cue(r"(?:options|choices):")
 _OPTION_MARKUP = " \t\r.,;?$*`\"'"
+_MAX_CACHED_LENGTH = 200
 _TRUTHS = ({"yes", "no"}, {"true", "false"})
 
 
@@ -53,17 +54,23 @@ class Text(NamedTuple):
 
     @property
     def canonical(self) -> str:
-        if "\n" in self.written and _INDENTED.search(self.written):
-            return self.written  # indentation is meaning in Python and YAML
-        if _CODE.search(self.written):
-            return self.written if "\n" in self.written or "'" in self.written else self.spaced
-        return _fold_case(
-            _LOOSE_COMMA.sub(", ", self.spaced) if "," in self.written else self.spaced
-        )
+        return (_cached_form if len(self.written) <= _MAX_CACHED_LENGTH else _normal_form)(self)
 
     @property
     def spaced(self) -> str:
         return self.written if '"' in self.written else " ".join(self.written.split())
+
+
+def _normal_form(text: Text) -> str:
+    written = text.written
+    if "\n" in written and _INDENTED.search(written):
+        return written  # indentation is meaning in Python and YAML
+    if _CODE.search(written):
+        return written if "\n" in written or "'" in written else text.spaced
+    return _fold_case(_LOOSE_COMMA.sub(", ", text.spaced) if "," in written else text.spaced)
+
+
+_cached_form = lru_cache(maxsize=4096)(_normal_form)
 
 
 def _fold_case(text: str) -> str:

@@ -5,7 +5,7 @@ from fractions import Fraction
 from functools import cache
 from typing import Any, NamedTuple
 
-from judge.grading.rules.decision import Context, RuleDecision, cue
+from judge.grading.rules.decision import Context, Cue, RuleDecision, cue
 from judge.grading.rules.numbers import Number, match_numbers, may_be_rounded, read_number, write
 
 # Only units with one meaning are listed: pint would read "3 pm" as picometres, and a ton, a
@@ -75,8 +75,8 @@ _NAMED_UNIT = re.compile(r"\b(?:in|into|to|many) (?=(?:square |cubic |degrees )?
 # Unit: (words by which a question implies it, words by which it allows another).
 _IMPLIED_UNITS = {
     "$": (
-        re.compile(r"\bdollars?\b|\\\$\d|\$\d[\d,.]*\b(?![^$]*\S\$(?!\d))"),
-        re.compile(r"\bcents?\b|[€£¥₹]|euro|pound|thousand|[mb]illion|how many (?!dollars)"),
+        Cue(r"\bdollars?\b|\\\$\d|\$\d[\d,.]*\b(?![^$]*\S\$(?!\d))"),
+        Cue(r"\bcents?\b|[€£¥₹]|euro|pound|thousand|[mb]illion|how many (?!dollars)"),
     ),
     "°": (cue(r"(?:in|many) degrees"), cue(r"radian")),
 }

@@ -42,11 +42,13 @@ def decimal_mark(numbers: Iterable[str]) -> str | None:
 
 
 def as_name(value: Any) -> str | None:
-    if isinstance(value, dict | list):
-        raise ValueError("it must be text or a number")
-    if value is None or value != value:
-        return None
-    text = str(value).strip()
+    if type(value) is not str:
+        if isinstance(value, dict | list):
+            raise ValueError("it must be text or a number")
+        if value is None or value != value:
+            return None
+        value = str(value)
+    text: str = value.strip()
     if "." in text or "," in text:
         if _ROUNDED_ID.fullmatch(text):
             raise ValueError(f"a spreadsheet has rounded it to {text}. Format the column as text")
@@ -56,6 +58,8 @@ def as_name(value: Any) -> str | None:
 
 
 def as_trial(value: Any) -> int | str | None:
+    if type(value) is int and 0 <= value < 10**18:
+        return value
     name = as_name(value)
     return int(name) if name and name.isdecimal() and len(name) < 19 else name
 
