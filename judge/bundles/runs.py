@@ -1,4 +1,4 @@
-"""The runs to grade: checked whole before any money is spent, then streamed again."""
+"""The runs to grade, as a stream that can be read again: all are checked before any is paid for."""
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -70,7 +70,7 @@ class Runs:
         joined = self._joined(unique_ids(items))
         for item in warn_of_unread(joined) if warn else joined:
             self.count += 1
-            if self.is_drawn(item):
+            if self.share == 1 or self.is_drawn(item):
                 yield item
         self._require_verified()
         if not self.count:

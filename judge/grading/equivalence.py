@@ -146,7 +146,7 @@ class EquivalenceGrader(SingleQuestionGrader):
         self._needed = list(dict.fromkeys(("output", "references", *self._needed)))
 
     def check(self, item: Item) -> None:
-        if failed_to_run(self.rubric, item) is None:
+        if item.failure is None or failed_to_run(self.rubric, item) is None:
             require(item, self._needed)
             if not item.references:
                 raise InputError(f"{item.source or item.id}: `references` is empty. Give one.")

@@ -46,41 +46,44 @@ class ScoreRows:
         self._dumped: dict[int, tuple[Judgment, dict[str, Any]]] = {}
 
     def row(self, item: Item, judgment: Judgment) -> ScoreRow:
-        row: ScoreRow = {
+        run = vars(item)  # a model's attributes are slow to read, and this runs for every row
+        row: dict[str, Any] = {
             "schema_version": SCHEMA_VERSION,
-            "id": item.id,
-            "task_id": item.task_id,
-            "status": "scored" if judgment.error is None else "error",
-            "verdict": None,
-            "score": None,
-            "instrument": judgment.instrument,
+            "id": run["id"],
+            "task_id": run["task_id"],
         }
         said = self._said(judgment)
-        if judgment.instrument in ("model", "command") and (leaked := _leaked(item)):
+        if said["instrument"] in ("model", "command") and (leaked := _leaked(item)):
             # A reason may quote a secret without the words that mark it as one.
-            said = redact_data(said, leaked)
-        row |= cast(ScoreRow, said)
-        if judgment.error is not None:
+            said = said | redact_data(judgment.model_dump(exclude_defaults=True), leaked)
+        row |= said
+        if "error" in said:
             row["stage"] = "judge"
-        elif judgment.solved is False:
+        elif said.get("solved") is False:
             row["stage"] = item.failure.stage if item.failure else "scoring"
-        facts = {name: fact for name in _RUN_FACTS if (fact := getattr(item, name)) is not None}
-        row |= cast(ScoreRow, facts)
-        if item.cost_usd is not None:
+        for name in _RUN_FACTS:
+            if run[name] is not None:
+                row[name] = run[name]
+        if "cost_usd" in row:
             row["cost_source"] = "recorded"
         elif (metered := self._meter.cost(item)) is not None:
             row["cost_usd"], row["cost_source"] = metered, "metered"
-        if judgment.instrument == "model":
+        if said["instrument"] == "model":
             row["length"] = graded_length(self._rubric, item)
-        if row.get("stage") == "scoring" and item.output is not None:
-            form = self._canonical(item.output)
+        if row.get("stage") == "scoring" and run["output"] is not None:
+            form = self._canonical(run["output"])
             row["answer"], row["cluster"] = form[:_LONGEST_ANSWER], digest(form)[:12]
-        if item.extra:
+        if run["extra"]:
             row["fields"] = self._kept(item.extra)
-        if item.input is not None and (asked := task_of(item.input)) != item.task_id:
+        if run["input"] is not None and (asked := task_of(run["input"])) != run["task_id"]:
             row["input_digest"] = asked[:8]
-        if len(self._files) > 1 and "input_digest" in row:
-            row["source"] = self._files.get(item.source.rpartition(":")[0], 0)
+            if len(self._files) > 1:
+                row["source"] = self._files.get(item.source.rpartition(":")[0], 0)
+        if run["trajectory"] is not None or run["extra"] or run["failure"]:
+            self._add_from_steps(row, item, judgment)
+        return cast(ScoreRow, row)
+
+    def _add_from_steps(self, row: dict[str, Any], item: Item, judgment: Judgment) -> None:
         steps = read_steps(item.trajectory) if item.trajectory is not None else []
         if derived := self._derived(item, steps):
             row["fields"] = derived | row.get("fields", {})
@@ -88,7 +91,6 @@ class ScoreRows:
         if self._rubric.names_a_step and number.isdecimal() and int(number) <= len(steps):
             agent = _acting_agent(steps[: int(number)])
             row["blame"] = {"step": int(number), "steps": len(steps), "agent": agent}
-        return row
 
     def _derived(self, item: Item, steps: Sequence[Step]) -> dict[str, Any]:
         fields = team_fields(item, steps, self._meter) if steps or item.extra else {}
@@ -110,7 +112,9 @@ class ScoreRows:
         """Rules hand out the same few judgments. One that is kept also keeps its id."""
         if known := self._dumped.get(id(judgment)):
             return known[1]
-        said = judgment.model_dump(exclude_defaults=True)
+        status = "scored" if judgment.error is None else "error"
+        said: dict[str, Any] = {"status": status, "verdict": None, "score": None}
+        said |= judgment.model_dump(exclude_defaults=True)
         if judgment.instrument != "model" and len(self._dumped) < _JUDGMENTS_KEPT:
             self._dumped[id(judgment)] = judgment, said
         return said
@@ -157,4 +161,4 @@ def _is_small(value: Any) -> bool:
 
 
 def _leaked(item: Item) -> set[str]:
-    return find_credentials([value for name, value in item if name != "failure"])
+    return find_credentials([v for name, v in vars(item).items() if v and name != "failure"])

@@ -1,10 +1,10 @@
 """Stream the items of a file, a folder, a data frame or another tool's log, with their tasks."""
 
 import os
-from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import combinations, islice
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -13,7 +13,7 @@ from judge.core.item import MODEL_SCORES, Item, ReadOptions
 from judge.inputs.config import validated
 from judge.inputs.folders import RunFiles, run_files
 from judge.inputs.item_fields import as_item, item_fields, made_up_id
-from judge.inputs.rows import Source, read_rows
+from judge.inputs.rows import Source, open_rows, read_rows
 from judge.inputs.tables.aliases import FIELDS, FOR_RUNS, FOR_TASKS, ITEM_FIELDS
 from judge.inputs.tables.columns import Columns, listed
 
@@ -61,23 +61,22 @@ Part = TypeVar("Part", bound=Source)
 
 
 def read_items(source: Source, options: ReadOptions) -> Iterator[Item]:
-    for _, item in items_by_part(parts_of(source), options):
-        yield item
+    return map(itemgetter(1), items_by_part(parts_of(source), options))
 
 
 def items_by_part(parts: Sequence[Part], options: ReadOptions) -> Iterator[tuple[Part, Item]]:
     """Give each item with the file that it came from."""
     tasks = TaskFile(options.tasks, options) if options.tasks else None
     prefixes = id_prefixes(parts)
-    shares_ids = _share_ids(parts, options)
+    shares_ids, subject = _share_ids(parts, options), options.subject
     for part, prefix in zip(parts, prefixes, strict=True):
         columns = Columns(FOR_RUNS, options, needs=mapped_item_fields(options))
-        for row in read_rows(part, options):
+        for row in open_rows(part, options)[1]:
             fields = item_fields(row, columns.of(row), options)
             if tasks:
                 fields = tasks.join(row.place, fields)
-            if options.subject:
-                fields["subject"] = options.subject
+            if subject:
+                fields["subject"] = subject
             if shares_ids and isinstance(part, Path):
                 _name_after_file(fields, prefix + part.name.removesuffix(".gz").rpartition(".")[0])
             if prefix:
@@ -146,16 +145,16 @@ def mapped_item_fields(options: ReadOptions) -> frozenset[str]:
 
 def unique_ids(items: Iterable[Item]) -> Iterator[Item]:
     """Pass items on, and refuse a repeated id. Each id costs 8 bytes: its hash, in a short list."""
-    seen: defaultdict[int, array[int]] = defaultdict(lambda: array("q"))
+    seen: defaultdict[int, bytearray] = defaultdict(bytearray)
     for item in items:
-        code = hash(item.id)
-        bucket = seen[code & 0xFFFF]
+        number = hash(item.id)
+        bucket, code = seen[number & 0x3FFF], number.to_bytes(8, signed=True)
         if code in bucket:
             raise InputError(
                 f"{item.source}: id {item.id!r:.80} is repeated. Remove the copy, or give each "
                 "run its own id. If that column names the task, pass --map task_id=id."
             )
-        bucket.append(code)
+        bucket += code
         yield item
 
 

@@ -42,13 +42,13 @@ class CheckedRuns:
 
     def __iter__(self) -> Iterator[Item]:
         setup, records = self._setup, self._records
-        shown = as_calibrated(setup, records)
+        shown, grader = as_calibrated(setup, records), setup.grader
         for item in self._judged.checked(self._runs.checked()):
-            if setup.grader.models:
+            if grader.models:
                 admit(setup, shown(item), records)
                 self._images.add(item)
             else:
-                setup.grader.check(item)
+                grader.check(item)
             self.count += 1
             yield item
 

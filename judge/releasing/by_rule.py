@@ -7,7 +7,7 @@ from judge.core.item import Item
 from judge.core.judgment import Judgment
 from judge.grading.protocol import Grader
 
-_MOST_IN_GROUP = 256
+_MOST_IN_GROUP = 128
 _SECONDS_TO_READ_GROUP = 0.01  # so that a group of long runs stays small
 
 

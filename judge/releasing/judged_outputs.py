@@ -39,13 +39,13 @@ class JudgedOutputs:
 
     def checked(self, items: Iterable[Item]) -> Iterator[Item]:
         """Pass items on. After the last, refuse those whose verdict was given on another output."""
-        if self._grader is None:
-            yield from items
-            return
+        return iter(items) if self._grader is None else self._checked(self._grader, items)
+
+    def _checked(self, grader: RecordedGrader, items: Iterable[Item]) -> Iterator[Item]:
         refused: dict[str, list[str]] = {}
         with self._scored(create=False) as scored:
             for item in items:
-                verdicts, output = self._grader.verdicts_digest(item.id), item.output_digest()
+                verdicts, output = grader.verdicts_digest(item.id), item.output_digest()
                 if verdicts and output:
                     if source := self._contradiction(item.id, verdicts, output, scored):
                         refused.setdefault(source, []).append(item.id)
