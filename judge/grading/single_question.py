@@ -1,5 +1,6 @@
 """The grader for any kind of rubric that asks a model one question about an item."""
 
+from functools import cached_property
 from typing import Any
 
 from judge.core.call import Fault, Order, Presentation
@@ -51,9 +52,7 @@ class SingleQuestionGrader(LiveGrader):
 
         async def ask_member(member: PanelMember, order: Order) -> ParsedReply | Fault:
             question = self._question(member, item, order)
-            parsed = _overflow(member, question) or await member.answer(
-                self._reply_format(member, item, order), question, ask
-            )
+            parsed = _overflow(member, question) or await member.answer(question, ask)
             return parsed if isinstance(parsed, Fault) else self._in_item_terms(parsed, order)
 
         orders = self._asked_orders(item, presentation)
@@ -71,15 +70,24 @@ class SingleQuestionGrader(LiveGrader):
     def _votes(self, item: Item) -> dict[str, Vote]:
         return {VERDICT: Vote(self._labels(item), self.rubric.split_verdict or NO_MAJORITY)}
 
-    def _reply_format(self, member: PanelMember, item: Item, order: Order) -> ReplyFormat:
-        backwards = self.rubric.reverses_options(order)
-        return ReplyFormat(
-            self._votes(item), reverse_options=backwards, allows_unsure=member.can_escalate
-        )
+    @cached_property
+    def _instructions(self) -> dict[object, tuple[ReplyFormat, str]]:
+        return {}
+
+    def _reply_format_and_system(
+        self, member: PanelMember, item: Item, order: Order
+    ) -> tuple[ReplyFormat, str]:
+        backwards, unsure = self.rubric.reverses_options(order), member.can_escalate
+        key = self._labels(item), backwards, unsure
+        if key not in self._instructions:
+            form = ReplyFormat(self._votes(item), reverse_options=backwards, allows_unsure=unsure)
+            self._instructions[key] = form, system_message(self.rubric, form)
+        return self._instructions[key]
 
     def _question(self, member: PanelMember, item: Item, order: Order) -> ModelQuestion:
-        reply_format, fields = self._reply_format(member, item, order), self._shown(item, order)
-        system, blocks = system_message(self.rubric, reply_format), self._blocks(item, fields)
+        reply_format, system = self._reply_format_and_system(member, item, order)
+        fields = self._shown(item, order)
+        blocks = self._blocks(item, fields)
         closing = WORDS["closing"]
         return member.question(reply_format, system, blocks, closing, self.rubric.kind, fields)
 

@@ -162,7 +162,9 @@ def task_of(question: Any) -> str:
 @lru_cache(maxsize=1)  # a task's trials usually follow one another
 def _hash_of(text: str) -> str:
     # Spacing and Unicode form differ with the tool that saved the text, not with the task.
-    text = " ".join(normalize("NFC", text).split())
+    text = normalize("NFC", text).strip()
+    if "  " in text or not text.isprintable():  # of all white space, only a space is printable
+        text = " ".join(text.split())
     return blake2b(text.encode(), digest_size=8).hexdigest()
 
 

@@ -11,7 +11,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import urlsplit
 
-from pydantic_core import from_json
+from pydantic_core import from_json, to_json
 
 from judge.core.call import Fault
 from judge.core.errors import InputError
@@ -122,7 +122,10 @@ class Server(NamedTuple):
 
 
 def _encoded(body: Any) -> bytes:
-    return json.dumps(body, ensure_ascii=False).encode(errors="replace")
+    try:
+        return to_json(body)
+    except ValueError:  # half of a surrogate pair
+        return json.dumps(body, ensure_ascii=False).encode(errors="replace")
 
 
 def _decoded(content: bytes) -> Any:

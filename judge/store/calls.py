@@ -17,6 +17,7 @@ from judge.store.tables import Row
 
 CALLS, CLAIMS, SERVED = (Row.metadata.tables[f"judge_{n}"] for n in ("calls", "claims", "served"))
 BATCH_OWNER = "batch:"  # then the batch's file. Such a claim outlives the process that made it.
+MOST_KEYS = 2000  # in one statement, well below either database's limit on parameters
 
 _KEYS: BindParameter[list[str]] = bindparam("keys", expanding=True)
 _FIND = (
@@ -26,7 +27,7 @@ _FIND = (
 )
 _ADD = insert(CALLS)
 _OWNERS = select(CLAIMS.c.key, CLAIMS.c.owner).where(CLAIMS.c.key.in_(_KEYS))
-_RELEASE = delete(CLAIMS).where(CLAIMS.c.key == bindparam("k"), CLAIMS.c.owner == bindparam("o"))
+_RELEASE = delete(CLAIMS).where(CLAIMS.c.key.in_(_KEYS), CLAIMS.c.owner == bindparam("holder"))
 
 
 class Address(NamedTuple):
@@ -86,14 +87,15 @@ class CallStore:
             self._held.update(key for key in keys if key not in holders)
         return {key: Claim(holders.get(key), earlier.get(key, ())) for key in keys}
 
-    def write(self, calls: Sequence[tuple[Address, Call]], released: Collection[str] = ()) -> None:
+    def write(self, calls: Sequence[tuple[Address, Call]], released: Sequence[str] = ()) -> None:
         """Add calls and give up claims, in one transaction."""
         self._held.difference_update(released)
         if calls or released:
             with self.database.transaction() as connection:
                 add_calls(connection, calls)
-                if released:
-                    connection.execute(_RELEASE, [{"k": key, "o": self.owner} for key in released])
+                for start in range(0, len(released), MOST_KEYS):
+                    keys = released[start : start + MOST_KEYS]
+                    connection.execute(_RELEASE, {"keys": keys, "holder": self.owner})
 
     def served_now(self, fingerprint: str) -> dict[str, tuple[str, datetime]]:
         """Give the version that last answered for each of a judge's models, and since when."""

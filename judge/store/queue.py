@@ -5,11 +5,9 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from judge.core.call import Call
-from judge.store.calls import Address, CallStore, Claim
+from judge.store.calls import MOST_KEYS, Address, CallStore, Claim
 
 Value = TypeVar("Value")
-
-_MOST_KEYS = 2000  # in one statement, well below either database's limit on parameters
 
 
 class StoreQueue:
@@ -81,7 +79,7 @@ class StoreQueue:
 
     async def _claim(self) -> None:
         unreleased = set(self._released)  # these would look like another run's
-        keys = [key for key in self._wanted if key not in unreleased][:_MOST_KEYS]
+        keys = [key for key in self._wanted if key not in unreleased][:MOST_KEYS]
         if not keys:
             return
         wanted = {key: self._wanted.pop(key) for key in keys}

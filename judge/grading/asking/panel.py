@@ -4,7 +4,6 @@ import asyncio
 from collections import Counter
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from statistics import fmean
 from typing import Any
 
@@ -20,6 +19,7 @@ from judge.grading.asking.reply_format import (
     Answers,
     ParsedReply,
     ReplyFormat,
+    ReplyReader,
     Vote,
 )
 from judge.grading.protocol import Ask, ModelQuestion
@@ -64,18 +64,15 @@ class PanelMember:
             labels=reply_format.labels,
             images=images_of(blocks),
         )
-        return ModelQuestion(self.model, request, partial(reply_format.check, user), self.sample)
+        reader = ReplyReader(reply_format, user, self.spec.cutoff)
+        return ModelQuestion(self.model, request, reader, self.sample)
 
-    async def answer(
-        self, reply_format: ReplyFormat, question: ModelQuestion, ask: Ask
-    ) -> ParsedReply | Fault:
+    async def answer(self, question: ModelQuestion, ask: Ask) -> ParsedReply | Fault:
         call = await ask(question)
         if call.fault is not None:
             return call.fault
-        assert call.reply is not None
-        return reply_format.read(
-            question.request.messages[-1]["content"], call.reply, self.spec.cutoff
-        )
+        assert call.reply is not None and isinstance(question.check, ReplyReader)
+        return question.check.read(call.reply)
 
 
 AskMember = Callable[[PanelMember, Order], Awaitable[ParsedReply | Fault]]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from judge.core.call import Fault, Reply
@@ -109,12 +110,7 @@ def plain_label(given: object) -> str:
 
 def _scan(text: str, keys: Collection[str]) -> list[_Found]:
     """List the top-level objects that follow any thinking."""
-    # Without double quotes, only an expected key starts an object: prose and code have braces too.
-    names = "|".join(map(re.escape, (*keys, "reasoning", "evidence", "step")))
-    marks = re.compile(
-        rf"""\{{(?=\s*+(?:"|'?(?:{names})'?\s*+:))|(?P<opens>{_THINKS})|(?P<ends>{_THOUGHT_ENDS})""",
-        re.IGNORECASE,
-    )
+    marks = _marks(tuple(keys))
     found: list[_Found] = []
     thinking = answer_is_broken = False
     position = broken = answer_start = 0
@@ -153,6 +149,17 @@ def _scan(text: str, keys: Collection[str]) -> list[_Found]:
     return found
 
 
+@lru_cache(maxsize=256)
+def _marks(keys: tuple[str, ...]) -> re.Pattern[str]:
+    """Match where an object starts, and where thinking starts or ends."""
+    # Without double quotes, only an expected key starts an object: prose and code have braces too.
+    names = "|".join(map(re.escape, (*keys, "reasoning", "evidence", "step")))
+    return re.compile(
+        rf"""\{{(?=\s*+(?:"|'?(?:{names})'?\s*+:))|(?P<opens>{_THINKS})|(?P<ends>{_THOUGHT_ENDS})""",
+        re.IGNORECASE,
+    )
+
+
 def _leads_in(line: str) -> bool:
     return _LEAD_IN.fullmatch(line) is not None
 
@@ -166,7 +173,7 @@ def _is_retracted(found: _Found, answers: list[_Found], text: str) -> bool:
     restated += _LEFTOVER_VERDICT.findall(rest)
     restated += [found.keys.get(key, given) for key in _SECOND_VERDICTS]
     return isinstance(given, str | int) and any(
-        plain_label(label) != plain_label(given) for label in restated
+        label is not given and plain_label(label) != plain_label(given) for label in restated
     )
 
 

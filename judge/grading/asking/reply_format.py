@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 from judge.core.call import Fault, Reply
@@ -75,10 +76,6 @@ class ReplyFormat:
             keys["step"] = {"type": ["integer", "null"]}
         return _object(keys | {VERDICT: {"type": "string", "enum": self.options(name)}})
 
-    def check(self, graded: str, reply: Reply) -> Fault | None:
-        parsed = self.read(graded, reply)
-        return parsed if isinstance(parsed, Fault) and parsed.kind != UNSURE else None
-
     def read(self, graded: str, reply: Reply, cutoff: float | None = None) -> ParsedReply | Fault:
         try:
             keys = [VERDICT, *map(spelled, self.votes)]
@@ -128,6 +125,24 @@ class ReplyFormat:
         allowed = ", ".join(self.options(name))
         message = f"The verdict{about} is {repr(given)[:60]}, which is none of: {allowed}."
         raise Unreadable("unknown_label", message)
+
+
+class ReplyReader:
+    """Reads the replies to one question. The one that passed its check is not parsed again."""
+
+    def __init__(self, reply_format: ReplyFormat, graded: str, cutoff: float | None) -> None:
+        self._parse = partial(reply_format.read, graded, cutoff=cutoff)
+        self._last: tuple[Reply, ParsedReply | Fault] | None = None
+
+    def __call__(self, reply: Reply) -> Fault | None:
+        """Say why the reply is no verdict."""
+        parsed = self.read(reply)
+        return parsed if isinstance(parsed, Fault) and parsed.kind != UNSURE else None
+
+    def read(self, reply: Reply) -> ParsedReply | Fault:
+        if self._last is None or self._last[0] is not reply:
+            self._last = reply, self._parse(reply)
+        return self._last[1]
 
 
 def _conflict() -> Unreadable:

@@ -3,7 +3,7 @@
 import html
 import json
 import re
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import accumulate
 from operator import sub
 from typing import Any, NamedTuple
@@ -12,7 +12,6 @@ import json5
 
 # The lenient parser is slow, so it reads at most this many characters of one reply.
 MOST_LENIENT_CHARACTERS = 20_000
-_MAX_CACHED_LENGTH = 10_000  # a reply is read when it arrives, and again once it is stored
 _DEEPEST = 8
 
 _TOKEN = re.compile(r"""//[^\n]*|/\*.*?(?:\*/|\Z)|\w+|\s+|.""", re.DOTALL)
@@ -106,9 +105,12 @@ class GradedText:
     """
 
     def __init__(self, text: str) -> None:
-        self._text = (_cached_normalized if len(text) <= _MAX_CACHED_LENGTH else _normalized)(text)
+        # Most texts have no brace, whether plain or escaped, and so no object.
+        self._text = _normalized(text) if any(map(text.__contains__, "{\\&")) else ""
 
     def contains(self, source: str) -> bool:
+        if not self._text:
+            return False
         normalized = _normalized(source)
         if not all(key in self._text for key in _TERM.findall(normalized)[:2]):
             return False
@@ -129,6 +131,3 @@ def _normalized(text: str) -> str:
     text = _ESCAPE.sub(lambda m: chr(int(code, 16)) if (code := m[1] or m[2]) else "", text)
     text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")  # joins pairs
     return "".join(_ENTITY.sub(lambda m: html.unescape(m[0]), text).casefold().split())
-
-
-_cached_normalized = lru_cache(maxsize=512)(_normalized)

@@ -84,7 +84,7 @@ class RunReview:
         verified: set[str] = set()
         for part in self._prompt_parts:
             question = self._question(part, self._findings(carried))
-            parsed = await self._member.answer(self._reply_format, question, ask)
+            parsed = await self._member.answer(question, ask)
             if isinstance(parsed, Fault):
                 return parsed
             sources = Sources(part.blocks)

@@ -57,7 +57,7 @@ from judge.grading.rules.units import (
 
 MAX_LENGTH = 2000  # a longer answer is JSON or plain text
 
-_OPENING = re.compile(r"[A-Za-z]{2,}")
+_OPENING = re.compile(r"(?:[Tt]he |[Ii](?: (?=[a-z]{3})|'(?=ve|ll)|'[md] ))?+([A-Za-z]{2,})")
 # An answer that opens with any other word is plain text, and no reader need look at it.
 _KNOWN_OPENINGS = frozenset({*NUMBER_WORDS, *MONTHS, *FUNCTIONS, "pi", "option", "choice"})
 _ASSIGNMENT = re.compile(r"([a-z]) ?= ?([^=,]+)")
@@ -122,8 +122,8 @@ _cached_read = lru_cache(maxsize=4096)(_read)
 
 
 def _is_prose(text: str) -> bool:
-    opening = _OPENING.match(text[4:] if text[:4] in ("the ", "The ") else text)
-    word = opening[0].lower() if opening else ""
+    opening = _OPENING.match(text)
+    word = opening[1].lower() if opening else ""
     return word not in _KNOWN_OPENINGS and bool(word.strip("abcxyz"))
 
 
