@@ -3,19 +3,25 @@
 import asyncio
 import inspect
 import sys
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from importlib.util import find_spec
 from typing import Any, TypeVar
+
+from judge.models.hosted import HostedModel
+from judge.models.protocol import Model
 
 Value = TypeVar("Value")
 
 
-def run_blocking(work: Coroutine[Any, Any, Value]) -> Value:
-    work = _hanging_up_after(work)
+def run_blocking(work: Coroutine[Any, Any, Value], models: Sequence[Model] = ()) -> Value:
+    """`models` are all that the work may call, if that is known."""
+    work, new_loop = _hanging_up_after(work), _loop_factory(models)
     if not _loop_is_running():
-        return asyncio.run(work)
-    loop = asyncio.new_event_loop()
+        with asyncio.Runner(loop_factory=new_loop) as runner:
+            return runner.run(work)
+    loop = (new_loop or asyncio.new_event_loop)()
     task = loop.create_task(work)
 
     async def outcome() -> Value:
@@ -32,6 +38,16 @@ def run_blocking(work: Coroutine[Any, Any, Value]) -> Value:
             # Otherwise the thread would go on paying for calls after the cell was stopped.
             loop.call_soon_threadsafe(task.cancel)
             raise
+
+
+def _loop_factory(models: Sequence[Model]) -> Callable[[], asyncio.AbstractEventLoop] | None:
+    """uvloop saves a tenth of the CPU. Users' code keeps asyncio's loop, which it may patch."""
+    is_ours = models and all(isinstance(m, HostedModel) and m.is_direct for m in models)
+    if not is_ours or not find_spec("uvloop"):  # there is none for Windows
+        return None
+    import uvloop
+
+    return uvloop.new_event_loop
 
 
 async def _hanging_up_after(work: Coroutine[Any, Any, Value]) -> Value:

@@ -103,7 +103,8 @@ class Judge:
         **options: Unpack[CalibrateKeywords],
     ) -> Calibration:
         """Prove the judge against labels, and save the record whatever its `.status`."""
-        return run_blocking(self.acalibrate(labels, progress=progress, **options))
+        work = self.acalibrate(labels, progress=progress, **options)
+        return run_blocking(work, self.setup.grader.models)
 
     async def acalibrate(
         self,
@@ -135,7 +136,8 @@ class Judge:
         **options: Unpack[GradeKeywords],
     ) -> ReleasedScores:
         """Grade runs into a bundle at `out`, or under `.judge/graded/`. Raises GateClosed."""
-        return run_blocking(self.agrade(runs, out, progress=progress, **options))
+        work = self.agrade(runs, out, progress=progress, **options)
+        return run_blocking(work, self.setup.grader.models)
 
     async def agrade(
         self,

@@ -114,7 +114,8 @@ def calibrate(
         return
     spend = CallTotals()
     with progress_bar("Calibrating", True) as on_progress:
-        done = run_blocking(calibrate_within(setup, labels, options, on_progress, spend))
+        work = calibrate_within(setup, labels, options, on_progress, spend)
+        done = run_blocking(work, setup.grader.models)
     report, this_run = summarise(setup, labels, options, done, spend)
     outputs.write_calibration(report, this_run, done.record, labels)
     if as_json:

@@ -70,6 +70,10 @@ class HostedModel:
         return direct_route(self.spec) or LitellmRoute(self.spec)
 
     @property
+    def is_direct(self) -> bool:
+        return isinstance(self.route, DirectRoute)
+
+    @property
     def provider(self) -> str:
         return self.route.provider
 

@@ -1,7 +1,10 @@
 """Check that the judge can grade a run, and in a way that its calibration has tested."""
 
+import math
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+
+from pydantic_core import to_json
 
 from judge.bundles.runs import Runs
 from judge.core.errors import GateClosed
@@ -11,6 +14,9 @@ from judge.grading.images import LeftOutImages
 from judge.grading.setup import Setup
 from judge.releasing.judged_outputs import JudgedOutputs
 from judge.releasing.verdicts import as_calibrated
+
+_MOST_KEPT_BYTES = 64_000_000
+_BYTES_OF_AN_ITEM = 2000  # without its content
 
 
 def admit(setup: Setup, item: Item, records: Sequence[Calibration]) -> None:
@@ -52,10 +58,26 @@ class CheckedRuns:
             self.count += 1
             yield item
 
-    def read_through(self) -> None:
-        deque(self, maxlen=0)
+    def read_through(self) -> Iterable[Item]:
+        """Check every run, and give them again: from memory if they fit, else from the source."""
+        kept, size, items = deque[Item](), 0.0, iter(self)
+        for item in items:
+            kept.append(item)
+            size += _size(item)
+            if size > _MOST_KEPT_BYTES:
+                kept.clear()
+                deque(items, maxlen=0)
+                return self._runs
+        return (kept.popleft() for _ in range(len(kept)))
 
     @property
     def unseen(self) -> list[str]:
         """Say what the judge will not see of the runs."""
         return list(self._images.warnings())
+
+
+def _size(item: Item) -> float:
+    """A trajectory is not kept, nor measured: one can take hundreds of megabytes."""
+    if item.trajectory is not None:
+        return math.inf
+    return _BYTES_OF_AN_ITEM + len(to_json(vars(item), fallback=str))

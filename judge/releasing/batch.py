@@ -19,7 +19,6 @@ from judge.calibrating.project_gate import decide, require_open
 from judge.core.base import Frozen
 from judge.core.errors import GateClosed, InputError, JudgeError, ModelChanged
 from judge.core.item import Item
-from judge.core.judgment import Judgment
 from judge.core.record import Calibration
 from judge.core.redaction import own_keys, redact_data
 from judge.core.score import Manifest, ScoreRow
@@ -38,6 +37,7 @@ from judge.releasing.admission import CheckedRuns
 from judge.releasing.by_rule import decided, decides_at_once
 from judge.releasing.escalated import EscalatedRuns
 from judge.releasing.judged_outputs import JudgedOutputs
+from judge.releasing.rows import RowWriter
 from judge.releasing.sampling import share_caveat
 from judge.releasing.verdicts import as_calibrated, final_results, grading_jobs, reuse
 from judge.scores import ReleasedScores
@@ -90,13 +90,13 @@ def plan(setup: Setup, runs: Runs) -> GradingPlan:
     decision = decide(setup)
     judged = JudgedOutputs(setup, decision.records)
     checked = CheckedRuns(setup, runs, decision.records, judged)
-    checked.read_through()
+    items = checked.read_through()
     for warning in checked.unseen:
         log.warning("%s", warning)
     with setup.store() as store:
         expected = forecast(
             setup.grader,
-            grading_jobs(setup, map(as_calibrated(setup, decision.records), runs)),
+            grading_jobs(setup, map(as_calibrated(setup, decision.records), items)),
             store=store,
             options=setup.run,
             reuse=reuse(decision),
@@ -134,8 +134,9 @@ async def grade(
     grader, spend = setup.grader, CallTotals()
     manifest = _manifest(setup, runs, decision)
     in_one_pass = decides_at_once(grader) and not needs_total
+    items: Iterable[Item] = checked
     if not in_one_pass:
-        await asyncio.to_thread(checked.read_through)
+        items = await asyncio.to_thread(checked.read_through)
         manifest = _with_findings(manifest, runs, checked)
     total = checked.count
 
@@ -148,17 +149,7 @@ async def grade(
     )
     proofs = [record_path(setup.project.records_dir, record) for record in decision.records]
     wrong = WrongAnswers(grader, by_model=options.cluster_by_model)
-    score_rows, done = ScoreRows(grader.rubric, runs.prices, runs.files), 0
-
-    def add(items: Sequence[Item], judgments: Sequence[Judgment]) -> None:
-        nonlocal done
-        rows = list(map(score_rows.row, items, judgments))
-        bundle.add(*rows)
-        for item, row in zip(items, rows, strict=True):
-            wrong.add(item, row)
-            done += 1
-            on_progress(done, total)
-
+    score_rows = ScoreRows(grader.rubric, runs.prices, runs.files)
     with (
         _reporting_spend(total or None, spend),
         with_opening_command(setup, decision),
@@ -166,18 +157,22 @@ async def grade(
         writing_bundle(out, manifest, grader.rubric, proofs, inputs) as bundle,
         runs.unchanged(),
     ):
+        rows = RowWriter(score_rows, wrong, bundle, on_progress, total)
         if decides_at_once(grader):
-            for group, judgments in decided(grader, checked if in_one_pass else runs):
-                add(group, judgments)
+            for group, judgments in decided(grader, items):
+                rows.add(group, judgments)
                 await asyncio.sleep(0)  # for Ctrl-C
         else:
-            async with final_results(setup, decision, runs, store, spend) as results:
+            async with final_results(setup, decision, items, store, spend) as results:
                 async for item, _, judgment, _ in results:
-                    add([item], [escalated.settled(item, judgment)])
+                    rows.add([item], [escalated.settled(item, judgment)])
+        rows.flush()
         if in_one_pass:
             bundle.describe(_with_findings(manifest, runs, checked))
-        elif done != total:
-            raise InputError(f"The runs changed during grading, from {total} to {done}. Run again.")
+        elif rows.count != total:
+            raise InputError(
+                f"The runs changed during grading, from {total} to {rows.count}. Run again."
+            )
         escalated.require_labelled()
         async with final_results(setup, decision, wrong.comparisons(), store, spend) as results:
             async for result in results:

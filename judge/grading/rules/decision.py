@@ -26,7 +26,7 @@ class Tolerance(NamedTuple):
 
 
 class Cue:
-    """Words to look for in lower-case text."""
+    """A pattern to look for, usually a list of words."""
 
     def __init__(self, pattern: str) -> None:
         self.pattern = pattern

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from judge.grading.rules.decision import ANY_EXAMPLE, Context, RuleDecision, cue
+from judge.grading.rules.decision import ANY_EXAMPLE, Context, Cue, RuleDecision, cue
 from judge.grading.rules.extraction import unwrap
 
 _CASE_ASKED = cue(
@@ -19,7 +19,7 @@ _SYMBOL_ASKED = cue(r"symbol|formula|chemical|allele|genotype|unit\b|prefix|asci
 _CODE_ASKED = cue(
     r"variable|identifier|keyword|command\b|literal\b|print(?:s\b|\()|python|javascript"
 )
-_CODE = re.compile(r"[_=\\{}\[\]<>^|@`]|\w\(|\w/\w*[./]|(?:^|\s)(?:--?|/|\./)[A-Za-z]|://")
+_CODE = Cue(r"[_=\\{}\[\]<>^|@`]|\w\(|\w/\w*[./]|(?:^|[\s\x1c-\x1f])(?:--?|/|\./)[A-Za-z]|://")
 _LOOSE_COMMA = re.compile(r"(?<=\w) ?, ?(?=[^\W\d])")
 _INDENTED = re.compile(r"\n[ \t]+\S")
 _CASE_BEARING = re.compile(
@@ -65,7 +65,7 @@ def _normal_form(text: Text) -> str:
     written = text.written
     if "\n" in written and _INDENTED.search(written):
         return written  # indentation is meaning in Python and YAML
-    if _CODE.search(written):
+    if _CODE.occurs_in(written):
         return written if "\n" in written or "'" in written else text.spaced
     return _fold_case(_LOOSE_COMMA.sub(", ", text.spaced) if "," in written else text.spaced)
 

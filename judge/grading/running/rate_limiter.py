@@ -13,6 +13,8 @@ from judge.core.spec import RunOptions
 MOST_IN_FLIGHT = 256
 _FIRST_IN_FLIGHT = 8
 _CUT = 0.9
+_SPREAD = 0.5
+_SHORTEST_WAIT = 0.001
 # A server that queues instead of refusing shows overload only as slow replies.
 _SLOW_SHARE_OF_TIMEOUT = 0.25
 
@@ -56,11 +58,11 @@ class RateLimiter:
         """Keep to --rpm and --tpm by even spacing, since providers also limit bursts."""
         # Calls that start together also end together: they meet a limit as one burst, and each
         # waits while the others' replies are read. The fastest round trip cannot slow a run.
-        round_trip = self._fastest if self._cut_at is None else self._latency
+        round_trip = self._fastest * _SPREAD if self._cut_at is None else self._latency
         now = time.monotonic()
         start = max(now, self._next_even)
         self._next_even = start + round_trip / self.limit
-        if start > now:
+        if start > now + _SHORTEST_WAIT:
             await asyncio.sleep(start - now)
         if not self._call_gap and not self._token_gap:
             return
