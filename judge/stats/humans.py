@@ -1,4 +1,4 @@
-"""Agreement among the human raters. The only module that imports krippendorff (GPL-3.0)."""
+"""Agreement among the human raters."""
 
 import numpy as np
 
@@ -13,8 +13,6 @@ from judge.stats.arrays import (
     weighted_mean,
 )
 
-# The package's memory grows with items times the square of the distinct values, and it
-# takes no weights.
 _MOST_LEVELS = 11
 
 
@@ -32,27 +30,17 @@ def human_alpha(
     humans = ragged(labels, classes).present()
     shared = np.bincount(humans.owners, minlength=humans.items)[humans.owners] > 1
     values = humans.values[shared]
-    levels, level = np.unique(values, return_inverse=True)
+    levels = np.unique(values)
     if len(levels) < 2:
         return None
     item = np.unique(humans.owners[shared], return_inverse=True)[1]
     weights = relative_weights(probabilities, humans.items)[humans.owners[shared]]
     if len(levels) > _MOST_LEVELS and distance == "nominal" and classes is None:
         raise ValueError(f"{len(levels)} distinct labels are a scale: use interval distance")
-    if len(levels) > _MOST_LEVELS or np.ptp(weights):
-        # Nominal distance is proportional to the squared difference of the classes' indicators.
-        axes = [values] if distance == "interval" else (1.0 * (values == each) for each in levels)
-        within, overall = np.sum([_variances(axis, item, weights) for axis in axes], axis=0)
-        return float(1 - within / overall)
-
-    import krippendorff
-
-    counts = np.zeros((item.max() + 1, len(levels)), dtype=np.int64)
-    np.add.at(counts, (item, level), 1)
-    counts = counts[np.lexsort(counts.T)]
-    return float(
-        krippendorff.alpha(value_counts=counts, value_domain=levels, level_of_measurement=distance)
-    )
+    # Nominal distance is proportional to the squared difference of the classes' indicators.
+    axes = [values] if distance == "interval" else (1.0 * (values == each) for each in levels)
+    within, overall = np.sum([_variances(axis, item, weights) for axis in axes], axis=0)
+    return float(1 - within / overall)
 
 
 def _variances(values: Floats, item: Codes, weights: Floats) -> tuple[float, float]:

@@ -1,7 +1,8 @@
 """When a model's next call may start.
 
 The number of calls in flight adapts as TCP's window does: it doubles each round trip until the
-provider pushes back, and from then on is cut at each sign of overload and grows by one.
+provider pushes back. From then on it is cut at each sign of overload, and otherwise grows: slowly
+at first, to stay near the limit, and faster the longer none is met.
 """
 
 import asyncio
@@ -12,9 +13,12 @@ from judge.core.spec import RunOptions
 
 MOST_IN_FLIGHT = 256
 _FIRST_IN_FLIGHT = 8
-_CUT = 0.9
-_SPREAD = 0.5
-_SHORTEST_WAIT = 0.001
+_CUT, _CUT_WITHOUT_REPLIES = 0.95, 0.5
+_GROWTH, _GROWTH_SHARE = 0.5, 0.04  # in a round trip: half a call, or this share if it is less
+_ACCELERATION = 0.003  # each period without a cut adds this share of the limit to a period's growth
+# Until a cut, starts are spread over this share of a round trip. The rest makes up for pauses.
+_SPREAD = 0.8
+_SHORTEST_WAIT = 0.001  # the event loop's resolution
 # A server that queues instead of refusing shows overload only as slow replies.
 _SLOW_SHARE_OF_TIMEOUT = 0.25
 
@@ -31,7 +35,7 @@ class RateLimiter:
         self._token_gap = 60 / options.tpm if options.tpm else 0.0
         self._next_call = self._next_tokens = self._next_even = 0.0
         self._latency = 0.0  # a moving mean, in seconds
-        self._fastest = 0.0
+        self._fastest = self._answered_at = 0.0
         self._turn = asyncio.Lock()
 
     async def enter(self, *, urgent: bool) -> None:
@@ -75,22 +79,37 @@ class RateLimiter:
 
     def answered(self, started: float, unforeseen_tokens: int) -> None:
         now = time.monotonic()
+        self._answered_at = now
         self._latency += (now - started - self._latency) / 8
         self._fastest = min(self._fastest or now - started, now - started)
         if self._token_gap and unforeseen_tokens:
             self._next_tokens = max(self._next_tokens, now) + unforeseen_tokens * self._token_gap
         if self._waiting and not self._turn.locked() and now - started < self._slow:
-            growth = 1 if self._cut_at is None else 1 / self.limit
-            self.limit = min(self._ceiling, self.limit + growth)
+            self.limit = min(self._ceiling, self.limit + self._growth(now))
 
     def overloaded(self, started: float) -> None:
         # A call that started before the last cut says nothing about the present limit.
         if self._cut_at is None or started > self._cut_at:
-            self.limit = max(1.0, min(self.limit, self._in_flight) * _CUT)
+            is_blocked = self._cut_at is not None and started - self._answered_at > self._period
+            cut = _CUT_WITHOUT_REPLIES if is_blocked else _CUT
+            self.limit = max(1.0, min(self.limit, self._in_flight) * cut)
             self._cut_at = time.monotonic()
 
+    @property
+    def _period(self) -> float:
+        """How long a limit may take to show: a round trip, or a provider's shortest window."""
+        return max(self._latency, 1.0)
+
+    def _growth(self, now: float) -> float:
+        """How much one reply raises the limit."""
+        if self._cut_at is None:
+            return 1.0
+        share = _ACCELERATION * (now - self._cut_at) / self._period
+        steady = min(_GROWTH / self.limit, _GROWTH_SHARE)
+        return min(1.0, steady + share * self._latency / self._period)
+
     def _admit(self) -> None:
-        while self._waiting and self._in_flight < int(self.limit):
+        while self._waiting and self._in_flight < self.limit:
             slot = self._waiting.popleft()
             if not slot.cancelled():
                 slot.set_result(None)
