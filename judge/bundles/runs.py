@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -137,8 +137,11 @@ class Runs:
     def sources(self) -> tuple[SourceFile, ...]:
         """Hash the files, which must still be as they were when first read."""
         self._require_unchanged()
-        self._hashes = {path: file_sha256(path) for path in self._states if path.is_file()}
-        files = [*self._files, *self._joins]
+        for path in self._states:
+            with suppress(OSError):  # reading it will say what is wrong
+                if path.is_file():
+                    self._hashes[path] = file_sha256(path)
+        files = [path for path in (*self._files, *self._joins) if path in self._hashes]
         return tuple(SourceFile(name=path.name, sha256=self._hashes[path]) for path in files)
 
     @contextmanager
