@@ -95,3 +95,9 @@ def test_clusters_merge_in_a_task_whose_id_is_redacted(home):
     plain = [row | {"task_id": "t"} for row in rows]
     clusters = [[s.cluster for s in judge.Judge("exact").grade(each)] for each in (rows, plain)]
     assert clusters[0] == clusters[1] == [clusters[1][0]] * 2
+
+
+@pytest.mark.parametrize("around", ["é", "\ud83d", "\0"])
+@pytest.mark.parametrize("secret", SECRETS)
+def test_a_credential_is_found_beside_any_character(secret, around):
+    assert find_credentials(f"{around} {SECRETS[secret].format(secret)}") == {secret}

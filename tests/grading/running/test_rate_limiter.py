@@ -94,7 +94,7 @@ def test_an_unannounced_rate_is_found_and_used(simulate, kind, retry_after):
     limit = kind(40)
     seen = simulate(1600, admits=lambda now, in_flight: limit.admits(now), retry_after=retry_after)
 
-    assert seen.rate >= 0.85 * 40
+    assert seen.rate >= 0.9 * 40
     assert seen.refused < 0.10
 
 
@@ -102,8 +102,29 @@ def test_an_unannounced_rate_is_found_and_used(simulate, kind, retry_after):
 def test_an_unannounced_limit_on_calls_at_once_is_found_and_used(simulate, refusal):
     seen = simulate(1600, refusal=refusal, admits=lambda now, in_flight: in_flight < 12)
 
-    assert seen.rate >= 0.85 * 12 / 0.5
+    assert seen.rate >= 0.9 * 12 / 0.5
     assert seen.refused < 0.10
+
+
+def test_a_high_limit_is_reached_after_an_early_refusal(simulate):
+    limit = SlidingWindow(100)
+    seen = simulate(6000, latency=2, admits=lambda now, in_flight: limit.admits(now))
+
+    assert seen.rate >= 0.7 * 100
+
+
+def test_refusals_at_random_do_not_bring_the_pace_down_to_one_call(simulate):
+    chance = random.Random(1)
+    seen = simulate(3000, admits=lambda now, in_flight: chance.random() > 0.05, retry_after=1)
+
+    assert seen.rate * 0.5 >= 8  # calls in flight
+
+
+def test_a_used_up_limit_for_each_minute_is_not_flooded(simulate):
+    limit = FixedWindow(1200)
+    seen = simulate(5600, admits=lambda now, in_flight: limit.admits(now / 60))
+
+    assert seen.rate >= 20 and seen.refused < 0.10
 
 
 def test_without_a_limit_the_rate_limit_rises_to_its_ceiling(simulate):
