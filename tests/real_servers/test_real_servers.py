@@ -1,4 +1,4 @@
-"""llama.cpp and Ollama, run by `.ci/real-servers`. The model is too small to agree with anyone."""
+"""llama.cpp and Ollama, run by `.ci/real-servers`. The model passes only the easiest task."""
 
 import os
 import shutil
@@ -7,6 +7,7 @@ import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from urllib.request import urlopen
 
 import pytest
@@ -28,6 +29,48 @@ PARAMS = {
     "response_format": {"type": "json_schema", "json_schema": {"name": "a", "schema": SHORT_REPLY}},
 }
 LABELS = answers(2) + answers(1, 900, input="Who keeps it? " * 1500)  # the last is too long
+
+CITIES = ("Oslo", "Lima")
+CITY_RUBRIC = """
+kind: category
+question: Which city does the output name?
+sees: [output]
+categories: {Oslo: It names Oslo., Lima: It names Lima.}
+"""
+CITY_ALONE = {
+    "type": "object",
+    "properties": {"verdict": {"type": "string", "enum": list(CITIES)}},
+    "required": ["verdict"],
+}
+
+
+def flights(numbers):
+    cities = ((n, CITIES[n % 2]) for n in numbers)
+    return [
+        {"id": f"flight-{n}", "output": f"Flight {n} goes to {city}. The answer is {city}."}
+        for n, city in cities
+    ]
+
+
+def calibrated_on_cities(home, model, url, **params):
+    (home / "cities.yaml").write_text(CITY_RUBRIC)
+    reply = {"type": "json_schema", "json_schema": {"name": "a", "schema": CITY_ALONE}}
+    params |= {"max_tokens": 32, "response_format": reply}
+    make = partial(judge.Judge, "cities.yaml", model, api_base=url, concurrency=1, params=params)
+    labels = [
+        each | {"label": CITIES[n % 2], "origin": "mechanical"}
+        for n, each in enumerate(flights(range(60)))
+    ]
+    assert make().calibrate(labels, progress=False).status == "pass"
+    return make
+
+
+def outcomes(grader, first):
+    """Grade four flights that no call has seen, and a run that is too long."""
+    runs = [*flights(range(first, first + 4)), {"id": "long", "output": "To Oslo. " * 1500}]
+    scores = grader.grade(runs, progress=False)
+    assert scores.totals.model_calls == 5 and judge.verify(scores.path).verified
+    return [score.verdict or score.error.kind for score in scores]
 
 
 def wait_for(condition):
@@ -57,6 +100,12 @@ class Server:
         address = ("--host", "127.0.0.1", "--port", self.port)
         model = ("-m", self.model, "--alias", "small", "-c", "2048", "-np", "1", "-t", "1")
         self.start(*address, *model, "--offline", ready_at="/health")
+
+    def restart_llama_during_a_call(self):
+        wait_for(lambda: b'"is_processing":true' in urlopen(f"{self.url}/slots").read())
+        self.process.kill()
+        self.process.wait()
+        self.start_llama()
 
 
 @pytest.fixture
@@ -122,21 +171,36 @@ def test_both_paths_get_the_same_verdicts_and_errors_from_llama_cpp(llama, home,
 
 @pytest.mark.parametrize("client", ["auto", "litellm"])
 def test_a_restart_of_llama_cpp_costs_no_verdict(llama, home, monkeypatch, client):
-    def restart_during_a_call():
-        wait_for(lambda: b'"is_processing":true' in urlopen(f"{llama.url}/slots").read())
-        llama.process.kill()
-        llama.process.wait()
-        llama.start_llama()
-
     monkeypatch.setenv("JUDGE_HTTP_CLIENT", client)
     with ThreadPoolExecutor() as pool:
-        restart = pool.submit(restart_during_a_call)
+        restart = pool.submit(llama.restart_llama_during_a_call)
         _, record = calibrate(
             home, "hosted_vllm/small", f"{llama.url}/v1", answers(2), params=PARAMS
         )
 
     restart.result()
     assert errors(record) == [{None}, {None}]
+
+
+def test_one_calibration_on_llama_cpp_grades_through_both_paths(llama, home, monkeypatch):
+    make = calibrated_on_cities(home, "hosted_vllm/small", f"{llama.url}/v1")
+
+    for first, client in ((100, "auto"), (200, "litellm")):
+        monkeypatch.setenv("JUDGE_HTTP_CLIENT", client)
+        with ThreadPoolExecutor() as pool:
+            restart = pool.submit(llama.restart_llama_during_a_call)
+            assert outcomes(make(), first) == [*CITIES, *CITIES, "too_long"]
+        restart.result()
+
+
+def test_a_calibration_on_ollama_grades_until_the_weights_change(ollama, home):
+    ollama.create()
+    make = calibrated_on_cities(home, "ollama_chat/small", ollama.url, num_ctx=2048)
+    assert outcomes(make(), 100) == [*CITIES, *CITIES, "too_long"]
+
+    ollama.create("SYSTEM Another model under the same tag.")
+    with pytest.raises(judge.GateClosed):
+        make().grade(flights([300]), progress=False)
 
 
 def test_ollama_refuses_a_long_prompt_and_its_weights_are_recorded(ollama, home):
