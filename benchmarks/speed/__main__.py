@@ -24,7 +24,7 @@ MEASURES = ("cpu", "throughput", "limit", "cold", "rules", "start", "local")
 def main() -> bool:
     parser = argparse.ArgumentParser("python -m benchmarks.speed", description=__doc__)
     parser.add_argument("--only", nargs="+", choices=MEASURES, default=MEASURES)
-    parser.add_argument("--rounds", type=int, default=3, help="of CPU, for judge and litellm")
+    parser.add_argument("--rounds", type=int, default=3, help="of CPU, throughput and rules")
     parser.add_argument("--peers", type=Path, default=ROOT / ".venv" / "peers", metavar="DIR")
     parser.add_argument("--no-peers", action="store_true")
     flags = parser.parse_args()
@@ -35,10 +35,10 @@ def main() -> bool:
         project = Project(home, provider)
         measures = {  # generators: nothing runs until it is read
             "cpu": calls.cpu(project, peers, flags.rounds),
-            "throughput": calls.throughput(),
+            "throughput": calls.throughput(flags.rounds),
             "limit": calls.hidden_limit(project),
             "cold": calls.cold_start(project),
-            "rules": offline.by_rule(project.home),
+            "rules": offline.by_rule(project.home, flags.rounds),
             "start": offline.start(project.home),
             "local": offline.local_model(),
         }

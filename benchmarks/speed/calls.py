@@ -41,18 +41,23 @@ def cpu(project: Project, peers: Path | None, rounds: int) -> Iterator[Line]:
         yield Line(f"The same, against {peer}", said, "below 1", ms["judge"] < ms[peer])
 
 
-def throughput() -> Iterator[Line]:
+def throughput(rounds: int) -> Iterator[Line]:
     for width, count, target in ((32, 3200, 0.9), (256, 12_800, 0.7)):
-        with SlowProvider(0.2) as provider, tempfile.TemporaryDirectory() as home:
-            project = Project(home, provider)
-            _write_runs(project, count)
-            measure(project.command("graded", "--concurrency", width), project.home)
-            rate = count / provider.busy_seconds()
-        share = rate / (width / 0.2)
-        said = f"{share:.1%} ({rate:.0f} a second)"
+        rates = [_calls_a_second(width, count) for _ in range(rounds)]
+        shares = sorted(rate / (width / 0.2) for rate in rates)
+        share = median(shares)
+        said = f"{share:.1%} ({median(rates):.0f} a second; {shares[0]:.0%} to {shares[-1]:.0%})"
         yield Line(
             f"Throughput at 200 ms, concurrency {width}", said, f"{target:.0%}", share >= target
         )
+
+
+def _calls_a_second(width: int, count: int) -> float:
+    with SlowProvider(0.2) as provider, tempfile.TemporaryDirectory() as home:
+        project = Project(home, provider)
+        _write_runs(project, count)
+        measure(project.command("graded", "--concurrency", width), project.home)
+        return count / provider.busy_seconds()
 
 
 def cold_start(project: Project) -> Iterator[Line]:

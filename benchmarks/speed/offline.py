@@ -5,7 +5,7 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
 
 from benchmarks.speed.processes import ROOT, measure
 from benchmarks.speed.table import Line
@@ -40,18 +40,25 @@ def _run(number: int) -> dict[str, object]:
     }
 
 
-def by_rule(folder: Path) -> Iterator[Line]:
-    graded = []
-    for count in (100_000, 1_000_000):
-        write_rows(folder / "runs.jsonl", map(_run, range(count)))
-        command = [*_JUDGE, "grade", "runs.jsonl", "--rubric", "exact", "--out", "by-rule"]
-        graded.append(measure(command, folder))
-    bare = median(measure([sys.executable, "-c", _BARE_LOOP], folder).cpu for _ in range(3))
-    small, large = graded
-    said = f"{large.cpu / bare:.1f} times ({large.cpu:.0f} s against {bare:.1f})"
-    yield Line(
-        "1,000,000 runs by rule, against a JSON loop", said, "at most 6", large.cpu <= 6 * bare
-    )
+def by_rule(folder: Path, rounds: int) -> Iterator[Line]:
+    command = [*_JUDGE, "grade", "runs.jsonl", "--rubric", "exact", "--out", "by-rule"]
+
+    def bare_seconds() -> float:
+        return measure([sys.executable, "-c", _BARE_LOOP], folder).cpu
+
+    write_rows(folder / "runs.jsonl", map(_run, range(100_000)))
+    small = measure(command, folder)
+    write_rows(folder / "runs.jsonl", map(_run, range(1_000_000)))
+    # The loop runs before and after each round, as the machine's speed can change within one.
+    before, ratios, seconds = bare_seconds(), [], []
+    for _ in range(rounds):
+        large, after = measure(command, folder), bare_seconds()
+        ratios.append(large.cpu / mean([before, after]))
+        seconds.append(large.cpu)
+        before = after
+    ratio = median(ratios)
+    said = f"{ratio:.1f} times ({median(seconds):.0f} s; {min(ratios):.1f} to {max(ratios):.1f})"
+    yield Line("1,000,000 runs by rule, against a JSON loop", said, "at most 6", ratio <= 6)
     growth = large.peak_mb / small.peak_mb
     said = f"{growth:.2f} times ({large.peak_mb:.0f} MB against {small.peak_mb:.0f})"
     yield Line("Peak memory at 1,000,000 runs, against 100,000", said, "at most 1.5", growth <= 1.5)
