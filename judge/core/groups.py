@@ -6,7 +6,7 @@ from typing import TypeVar
 
 Member = TypeVar("Member")
 
-MOST_IN_GROUP = 128
+MOST_IN_GROUP = 512
 _SECONDS_TO_FILL = 0.01  # so that a group of long runs stays small
 
 

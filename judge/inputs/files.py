@@ -19,6 +19,7 @@ MAX_DOCUMENT = 500_000_000  # for what cannot be streamed: a JSON file, a workbo
 MAX_EMPTY_ROWS = 2_000_000  # in a run; a spreadsheet may save a million
 MAX_EXPANSION = 250
 EXPANDS_FREELY = 100_000_000  # bytes
+_BLOCK = 65_536  # bytes read at a time
 
 
 class InputRow(NamedTuple):
@@ -68,8 +69,9 @@ def utf8_lines(path: Path, text: TextIO, encoding: str | None) -> Iterator[bytes
     """Give the lines as bytes: as text, a long one with a single emoji is four times the size."""
     if encoding:
         return (line.encode() for line in lines_of(path, text))
-    chunks = iter(partial(text.buffer.readline, MAX_ROW + 1), b"")
-    lines = chain.from_iterable(map(partial(bytes.splitlines, keepends=True), chunks))
+    read, finish_line = text.buffer.read, text.buffer.readline
+    blocks = iter(lambda: read(_BLOCK) + finish_line(MAX_ROW + 1), b"")
+    lines = chain.from_iterable(block.splitlines(keepends=True) for block in blocks)
     return _checked(path, lines, BOM_UTF8)
 
 

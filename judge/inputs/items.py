@@ -149,7 +149,7 @@ def unique_ids(items: Iterable[Item]) -> Iterator[Item]:
     for item in items:
         number = hash(item.id)
         bucket, code = seen[number & 0x3FFF], number.to_bytes(8, signed=True)
-        if code in bucket:
+        if bucket.find(code) >= 0:  # `in` would first try to read it as one byte
             raise InputError(
                 f"{item.source}: id {item.id!r:.80} is repeated. Remove the copy, or give each "
                 "run its own id. If that column names the task, pass --map task_id=id."

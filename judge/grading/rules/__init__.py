@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
-from judge.grading.rules.answers import holds_in_any_language, match, read
+from judge.grading.rules.answers import CACHED_ANSWERS, holds_in_any_language, match, read
 from judge.grading.rules.decision import Context, RuleDecision, Tolerance, question_text
 from judge.grading.rules.extraction import final_reply, unwrap
 from judge.grading.rules.structures import parse_json
@@ -80,8 +80,8 @@ def _compare_texts(answer: str, reference: str, context: Context) -> RuleDecisio
     return decision if holds_in_any_language(decision, first, second, context) else None
 
 
-_cached_comparison = lru_cache(maxsize=4096)(_compare_with_each)
-_cached_context = lru_cache(maxsize=2048)(Context)
+_cached_comparison = lru_cache(CACHED_ANSWERS)(_compare_with_each)
+_cached_context = lru_cache(CACHED_ANSWERS // 2)(Context)
 
 
 def canonical(answer: Any) -> str:
@@ -104,7 +104,7 @@ def _canonical(text: str) -> str:
     return text
 
 
-_cached_canonical = lru_cache(maxsize=4096)(_canonical)
+_cached_canonical = lru_cache(CACHED_ANSWERS)(_canonical)
 
 
 def as_json(answer: Any) -> Any | None:

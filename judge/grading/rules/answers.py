@@ -57,6 +57,7 @@ from judge.grading.rules.units import (
 
 MAX_LENGTH = 2000  # a longer answer is JSON or plain text
 
+CACHED_ANSWERS = 512  # more outgrow the processor's cache, and slow a large file down
 _OPENING = re.compile(r"(?:[Tt]he |[Ii](?: (?=[a-z]{3})|'(?=ve|ll)|'[md] ))?+([A-Za-z]{2,})")
 # An answer that opens with any other word is plain text, and no reader need look at it.
 _KNOWN_OPENINGS = frozenset({*NUMBER_WORDS, *MONTHS, *FUNCTIONS, "pi", "option", "choice"})
@@ -118,7 +119,7 @@ def _read(text: str) -> Answer:
     return Text(text)
 
 
-_cached_read = lru_cache(maxsize=4096)(_read)
+_cached_read = lru_cache(CACHED_ANSWERS)(_read)
 
 
 def _is_prose(text: str) -> bool:
