@@ -12,7 +12,8 @@ def test_plain_calls_leave_no_connection_open(calibrated):
     def left_open(word):
         run = {"input": "How many?", "reference": "3", "output": f"I count 3 {word}."}
         assert grader.grade([run]).totals.model_calls == 1
-        return [c for c in psutil.Process().net_connections() if c.raddr and c.raddr.port == port]
+        own = (each for each in psutil.net_connections() if each.pid == psutil.Process().pid)
+        return [each for each in own if each.raddr and each.raddr.port == port]
 
     async def in_a_notebook():
         return left_open("geese")
