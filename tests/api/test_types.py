@@ -77,7 +77,8 @@ def test_the_typed_names_are_the_ones_in_use(typed, taken):
 
 def test_no_public_argument_is_untyped():
     public = [getattr(m, name) for m in (judge, judge.labels, judge.metrics) for name in m.__all__]
-    methods = [getattr(each, "__func__", each) for each in vars(judge.Judge).values()]
+    written = [each for name, each in vars(judge.Judge).items() if "__annotate" not in name]
+    methods = [getattr(each, "__func__", each) for each in written]
 
     for function in filter(inspect.isfunction, [*public, *methods]):
         for each in inspect.signature(function).parameters.values():

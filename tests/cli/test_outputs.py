@@ -1,5 +1,6 @@
 """Every command that writes, with each of its inputs as the target: nothing may be lost."""
 
+import inspect
 import shlex
 import shutil
 from pathlib import Path
@@ -102,7 +103,7 @@ def test_every_command_and_every_path_that_it_takes_is_accounted_for():
         covered = {flag for each, _, flags, _ in WRITERS if each == name for flag in flags.split()}
         assert covered or name in NO_TARGET, f"add `{name}` to WRITERS or NO_TARGET"
         for param in command.params:
-            annotation = str(command.callback.__annotations__[param.name])
+            annotation = str(inspect.signature(command.callback).parameters[param.name].annotation)
             takes_path = any(
                 word in annotation + str(param.metavar) for word in ("Path", "FILE", "DIR")
             )

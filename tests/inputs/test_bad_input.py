@@ -22,7 +22,7 @@ pytestmark = pytest.mark.usefixtures("home")
 
 GOOD = '{"id": 1, "output": "a"}\n'
 BAD = [
-    ("r.jsonl", GOOD + '{"id": 2,}\n' + GOOD, "r.jsonl:2: not valid JSON .* column 10"),
+    ("r.jsonl", GOOD + '{"id": 2 3}\n' + GOOD, "r.jsonl:2: not valid JSON .* column 10"),
     ("r.jsonl", GOOD + '{"id": 2, "out', "r.jsonl:2: .*cut short"),
     ("r.jsonl", GOOD + "3\n", "r.jsonl:2: a row must be an object"),
     ("r.jsonl", '[\n{"id": 1}\n]\n', "r.jsonl:1: .*name it .json"),
