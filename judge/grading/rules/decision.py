@@ -5,6 +5,7 @@ from collections.abc import Callable
 from fractions import Fraction
 from functools import cached_property
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 from judge.core.search import quick_search
 from judge.grading.rules.language import Language, language
@@ -51,13 +52,13 @@ class Context:
 
     def __init__(self, text: str = "", tolerance: Tolerance | None = None) -> None:
         self.text, self.tolerance = text, tolerance
-        self._lowered = text.lower()
+        self._lowered = normalize("NFC", text).lower()
         self._found: dict[Cue, bool] = {}
         self._language: Language | None = None
 
     @property
     def language(self) -> Language:
-        self._language = self._language or language(self.text)
+        self._language = self._language or language(normalize("NFC", self.text))
         return self._language
 
     def mentions(self, cue: Cue) -> bool:

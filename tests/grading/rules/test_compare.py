@@ -1,6 +1,7 @@
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from unicodedata import normalize
 
 import pytest
 
@@ -309,3 +310,9 @@ def test_plain_answers_load_neither_pint_nor_sympy():
 )
 def test_numbers_are_left_open_where_their_values_do_not_settle_it(question, candidate, reference):
     assert compare(candidate, [reference], question=question) is None
+
+
+@pytest.mark.parametrize("form", ["NFC", "NFD"])
+def test_a_questions_unicode_form_changes_no_decision(form):
+    assert compare("18.0", ["18"], question=normalize(form, "Kolik žáků přišlo?")) is None
+    assert compare("18.0", ["18"], question=normalize(form, "How many are in the café?")).equal

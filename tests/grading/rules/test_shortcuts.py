@@ -3,6 +3,7 @@
 import re
 from importlib import import_module
 from pkgutil import iter_modules
+from unicodedata import normalize
 
 import pytest
 from hypothesis import given
@@ -30,7 +31,7 @@ texts = st.lists(st.sampled_from(WORDS) | st.sampled_from(" \n\x1c_-(./%1é\u030
 def test_a_cue_is_found_where_re_finds_it(text):
     assert len(CUES) > 25
     found = [Context(text).mentions(cue) for cue in CUES]
-    assert found == [re.search(cue.pattern, text) is not None for cue in CUES]
+    assert found == [re.search(cue.pattern, normalize("NFC", text)) is not None for cue in CUES]
 
 
 @given(st.integers(1, 10**30), st.sampled_from(["", ","]))
