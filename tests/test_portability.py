@@ -5,11 +5,10 @@ import os
 import subprocess
 import sys
 
-import psutil
-
 from judge.core.criteria import Command
 from judge.core.item import Item
 from judge.grading.command import run_command
+from tests.support.processes import has_ended
 
 WITHOUT_UNIX = """
 import os, select, signal, sys
@@ -50,6 +49,4 @@ def test_a_checkers_child_is_ended_without_process_groups(tmp_path, monkeypatch)
     )
     command = Command(run=["python", "-c", checker, str(noted)], max_output=5000)
     run_command(command, Item(id="1", task_id="1", output=""), tmp_path)
-    children = [each for each in psutil.process_iter() if each.pid == int(noted.read_text())]
-    _, alive = psutil.wait_procs(children, timeout=0.5)
-    assert all(child.status() == psutil.STATUS_ZOMBIE for child in alive)
+    assert has_ended(int(noted.read_text()))

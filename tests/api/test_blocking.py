@@ -1,4 +1,5 @@
 import asyncio
+import os
 
 import psutil
 
@@ -12,7 +13,7 @@ def test_plain_calls_leave_no_connection_open(calibrated):
     def left_open(word):
         run = {"input": "How many?", "reference": "3", "output": f"I count 3 {word}."}
         assert grader.grade([run]).totals.model_calls == 1
-        own = (each for each in psutil.net_connections() if each.pid == psutil.Process().pid)
+        own = (each for each in psutil.net_connections() if each.pid == os.getpid())
         return [each for each in own if each.raddr and each.raddr.port == port]
 
     async def in_a_notebook():

@@ -1,13 +1,13 @@
 import json
 from pathlib import Path
 
-import psutil
 import pytest
 
 from judge.core.criteria import Command
 from judge.core.errors import InputError
 from judge.core.item import Item
 from judge.grading.command import command_digest, run_command
+from tests.support.processes import has_ended
 
 ADD = "def add(a, b):\n    return a + b\n"
 
@@ -78,9 +78,7 @@ def test_neither_the_scratch_folder_nor_a_child_outlives_the_check(check):
     checker = "import os, subprocess; print(subprocess.Popen(['sleep', '60']).pid, os.getcwd())"
     pid, folder = check(checker).detail.split()
     assert not Path(folder).exists()
-    children = [p for p in psutil.process_iter() if p.pid == int(pid)]
-    _, alive = psutil.wait_procs(children, timeout=0.5)
-    assert all(child.status() == psutil.STATUS_ZOMBIE for child in alive)
+    assert has_ended(int(pid))
 
 
 def test_an_object_fills_a_folder_and_cannot_leave_it(check):
